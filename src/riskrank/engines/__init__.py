@@ -1,0 +1,1 @@
+"""Engines cut and deliver slices of rows. They hold no formula."""

@@ -1,0 +1,1 @@
+"""Influence values become intervals and paired tests; the bootstrap."""

@@ -1,0 +1,1 @@
+"""Files, frames and arrays become a checked sample. Every refusal of input starts here."""

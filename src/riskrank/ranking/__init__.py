@@ -1,0 +1,1 @@
+"""Order, pool, slice and merge. The compiled loops live here."""

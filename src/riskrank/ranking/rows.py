@@ -1,0 +1,61 @@
+"""What an engine must offer. Every statistic of a validation is computed through these few calls.
+
+A batch maps column names to float64 arrays of one length. Batches are never empty and never modified. The functions
+handed to an engine are pure, may run on any thread or machine, and may run more than once. What they return to the
+caller is small.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Batch = dict[str, Floats]
+Summary = TypeVar("Summary")
+Context = TypeVar("Context")
+
+
+class Rows(Protocol):
+    """An immutable table, delivered in batches of any size and order."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
+        """Visit every batch once, with the columns ``reads``."""
+
+    def select(self, columns: Sequence[str]) -> "Rows":
+        """Keep these columns, so that no later ordering has to move the others."""
+
+    def extend(self, compute: Callable[[Batch], Batch], reads: Sequence[str], writes: Sequence[str]) -> "Rows":
+        """Add or replace the columns ``writes``, computed row by row from ``reads``."""
+
+    def rebuild(self, compute: Callable[[Batch], Batch], writes: Sequence[str]) -> "Rows":
+        """Replace each batch by one with the columns ``writes`` and any number of rows, or none."""
+
+    def ordered(self, key: str, within: str | None = None) -> "Slices":
+        """Order by the level codes in ``within`` and then by ``key``, which may be infinite but never NaN or -0.0."""
+
+
+class Slices(Protocol):
+    """Ordered rows, cut into slices that stay the same from one visit to the next.
+
+    Each slice is sorted and follows the one before. A cut may fall anywhere, even among equal keys.
+    """
+
+    def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
+        """Visit every slice once. The summaries come back in slice order."""
+
+    def revisit(
+        self,
+        visit: Callable[[Batch, Context], tuple[Summary, Batch]],
+        contexts: Sequence[Context],
+        reads: Sequence[str],
+        writes: Sequence[str],
+    ) -> tuple[list[Summary], Rows]:
+        """Visit every slice with its own context, and attach the columns ``writes`` that each visit returns.
+
+        The rows that come back keep all their other columns.
+        """

@@ -1,0 +1,1 @@
+"""Draw and write a result. Nothing here computes a statistic."""

@@ -1,0 +1,1 @@
+"""The settings, the run, the findings and the result."""
