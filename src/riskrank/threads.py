@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -34,7 +35,8 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     items = list(items)
     if len(items) < 2 or hasattr(_state, "is_worker") or (threads := thread_count()) == 1:
         return [work(item) for item in items]
-    return list(_pool(threads, os.getpid()).map(work, items))
+    context = copy_context()
+    return list(_pool(threads, os.getpid()).map(lambda item: context.copy().run(work, item), items))
 
 
 def spans(length: int, size: int) -> list[slice]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from riskrank.ranking.rows import Batch, Context, Summary
+from riskrank.ranking.ordering import order_by
+from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
@@ -50,14 +50,14 @@ class MemoryRows:
         return MemoryRows(joined, self.batch_rows)
 
     def ordered(self, key: str, within: str | None = None) -> "MemorySlices":
-        return MemorySlices(self, np.lexsort([self.data[name] for name in (key, within) if name]))
+        return MemorySlices(self, order_by(self.data[key], self.data[within] if within else None))
 
 
 @dataclass(frozen=True)
 class MemorySlices:
     rows: MemoryRows
-    order: NDArray[np.integer]
-    _gathered: dict[tuple[str, int], NDArray[np.float64]] = field(default_factory=dict)
+    order: Integers
+    _gathered: dict[tuple[str, int], Floats] = field(default_factory=dict)
 
     def _slice(self, span: slice, reads: Sequence[str]) -> Batch:
         # Gathering is the costly part of a visit, so the second visit reuses the first one's.

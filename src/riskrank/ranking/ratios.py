@@ -23,6 +23,13 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     return quotient
 
 
+def over(numerator: Floats, denominator: Floats) -> Floats:
+    """Divide where the denominator is above zero, and give NaN elsewhere."""
+    quotient = np.full(len(numerator), np.nan)
+    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    return quotient
+
+
 def rate(actual: Floats, exposure: Floats) -> Floats:
     """Divide exactly. Anything else over zero is infinite, and zero over zero is zero."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

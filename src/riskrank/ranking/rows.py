@@ -6,12 +6,14 @@ caller is small.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Numbers = NDArray[Any]
 Batch = dict[str, Floats]
 Summary = TypeVar("Summary")
 Context = TypeVar("Context")

@@ -1,0 +1,69 @@
+"""From a value and its standard error to an interval and a test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from riskrank.errors import UndefinedError
+from riskrank.inference.variance import Error
+
+TOO_FEW_EVENTS = "With fewer than two events there is no variance to estimate."
+NO_VARIANCE = "No row moves this figure, or one alone decides it, so there is no variance to estimate."
+_ROUNDING = 1e-13
+"""A standard error below this is rounding error."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A measure with its standard error and confidence interval."""
+
+    value: float
+    se: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Comparison(Interval):
+    """One model's measure minus another's on the same rows, with the two-sided p of there being no difference."""
+
+    p: float
+
+
+def standard_error(error: Error, at: int) -> float:
+    if error.events[at] < 2:
+        raise UndefinedError(TOO_FEW_EVENTS)
+    if not _ROUNDING < error.se[at] < np.inf:
+        raise UndefinedError(NO_VARIANCE)
+    return float(error.se[at])
+
+
+def symmetric(
+    value: float, error: Error, at: int, level: float, bounds: tuple[float, float] = (-np.inf, np.inf)
+) -> Interval:
+    """Student's interval for the level ``at``, held within bounds that the value respects."""
+    se = standard_error(error, at)
+    margin = se * float(stdtrit(error.freedom[at], (1 + level) / 2))
+    low, high = bounds if bounds[0] <= value <= bounds[1] else (-np.inf, np.inf)
+    return Interval(value, se, max(low, value - margin), min(high, value + margin))
+
+
+def paired(difference: float, error: Error, level: float) -> Comparison:
+    if abs(difference) <= _ROUNDING and error.se[0] <= _ROUNDING:
+        return Comparison(0.0, 0.0, 0.0, 0.0, 1.0)  # The models agree on every row.
+    found = symmetric(difference, error, 0, level)
+    return Comparison(**vars(found), p=2 * lower_tail(-abs(difference) / found.se, float(error.freedom[0])))
+
+
+def lower_tail(statistic: float, freedom: float) -> float:
+    return float(stdtr(freedom, statistic))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values for how many were looked at, by Holm's step-down method."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(1.0, float(p)) for p in adjusted]

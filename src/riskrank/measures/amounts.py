@@ -1,0 +1,76 @@
+"""Intervals for sums of claims, which are too skewed for a symmetric interval.
+
+A row's *spread* is its part in the variance of the sum: its amount times the size of its claims.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from riskrank.inputs.arrays import all_within
+from riskrank.inputs.sample import Sample, product
+from riskrank.ranking.rows import Floats, Numbers
+
+Kind = Literal["events", "counts", "money"]
+
+LARGEST_COUNT = 100.0
+"""Whole numbers up to this are taken for counts when the caller has not said."""
+UNSEEN_CLAIM = 2.0
+"""A portfolio's upper limit allows for one more claim, this many times its largest."""
+
+
+@dataclass(frozen=True)
+class Claims:
+    """What the whole portfolio says about the claims that a part of it might have had."""
+
+    kind: Kind
+    size: float
+    """The spread over the actual: 1 for unweighted counts, the size-weighted mean claim for money."""
+    has_recoveries: bool = False
+    clustering: float = 1.0
+    """How many times clusters multiply the variance."""
+
+    def limits(self, actual: Floats, spread: Floats, exposure: Floats, level: float = 0.95) -> tuple[Floats, Floats]:
+        """The limits of each expected total: binomial for events, Fay and Feuer's gamma otherwise.
+
+        The gamma limits of unweighted counts are the exact Poisson ones.
+        """
+        from scipy.special import betaincinv, gammaincinv, ndtri
+
+        tail = (1 - level) / 2
+        with np.errstate(all="ignore"):
+            if self.kind == "events":
+                size = np.fmax(spread / actual, self.size) * self.clustering
+                events, others = actual / size, (exposure - actual) / size
+                low = np.where(events > 0, betaincinv(events, others + 1, tail), 0.0)
+                return low * exposure, np.where(others > 0, betaincinv(events + 1, others, 1 - tail), 1.0) * exposure
+            variance, extra = spread * self.clustering, self.size * self.clustering
+            low = np.where(actual > 0, gammaincinv(actual**2 / variance, tail) * variance / actual, 0.0)
+            mean, wider = actual + extra, variance + extra**2
+            high = gammaincinv(mean**2 / wider, 1 - tail) * wider / mean
+            if self.has_recoveries:  # A gamma is never negative, but this total can be.
+                margin = -ndtri(tail) * np.sqrt(wider)
+                return np.fmin(low, actual - margin), np.fmax(high, actual + margin)
+            return low, high
+
+
+def spread_of(sample: Sample, counts: bool | None = None) -> tuple[Kind, Numbers]:
+    """The kind of actual, and each row's spread before the sample's multiplier."""
+    if counts is None and sample.is_events:
+        kind: Kind = "events"
+    elif counts or (counts is None and _are_counts(sample.actual)):
+        kind = "counts"
+    elif counts is None and sample.weight is not None and _are_counts(sample.weighted(sample.actual)):
+        return "counts", sample.actual  # Rates, weighted by their exposure.
+    else:
+        kind = "money"
+    size = product(sample.actual if kind == "money" else None, sample.weight)
+    return kind, sample.actual if size is None else np.multiply(sample.actual, size, dtype=np.float64)
+
+
+def _are_counts(values: Numbers) -> bool:
+    if not all_within(values, 0.0, LARGEST_COUNT):
+        return False
+    claims = values[values != 0]
+    return bool((np.abs(claims - np.rint(claims)) < 1e-9 * claims).all())

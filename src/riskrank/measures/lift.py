@@ -1,0 +1,257 @@
+"""Lift tables, and actual against expected."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskrank.errors import UndefinedError
+from riskrank.inputs.arrays import LARGEST_FLOAT, Column, all_within
+from riskrank.inputs.sample import Direction, Sample, checked, product
+from riskrank.inputs.scalars import MOST_BANDS, fraction, whole_number
+from riskrank.measures.amounts import Claims, spread_of
+from riskrank.measures.lorenz import against_base
+from riskrank.measures.ranked import ranking_near, require_amounts, totals_of
+from riskrank.measures.tables import Table
+from riskrank.ranking.bands import between, equal_shares, own_bands
+from riskrank.ranking.groups import Groups, Job
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch, Floats, Numbers
+from riskrank.ranking.sums import sum_of_products
+
+DEFAULT_BANDS = 10
+NOTHING_EXPECTED = "The total expected is not above zero, so the prediction is no rate."
+
+
+@dataclass(frozen=True, eq=False)
+class Lift(Table):
+    """Bands of equal exposure, least risky first. Limits are 95%."""
+
+    exposure: Floats
+    actual: Floats
+    expected: Floats
+    observed_rate: Floats
+    observed_rate_low: Floats
+    observed_rate_high: Floats
+    predicted_rate: Floats
+    lift: Floats
+    cumulative_lift: Floats
+    """Of this band and all riskier ones together."""
+    actual_to_expected: Floats
+    actual_to_expected_low: Floats
+    actual_to_expected_high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class DoubleLift(Table):
+    """Bands of equal exposure, lowest ratio of model to the other first. Each index is a rate over its own mean."""
+
+    exposure: Floats
+    ratio: Floats
+    actual_index: Floats
+    model_index: Floats
+    against_index: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class LossRatioLift(Table):
+    """Bands of equal exposure, lowest predicted loss ratio first."""
+
+    exposure: Floats
+    premium: Floats
+    actual: Floats
+    loss_ratio: Floats
+    predicted_loss_ratio: Floats
+
+
+def lift(
+    actual: Column,
+    predicted: Column,
+    exposure: Column | None = None,
+    *,
+    bands: int | None = None,
+    counts: bool | None = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+    trials: Column | None = None,
+    event: object = None,
+) -> Lift:
+    """Totals, rates and lift in ``bands`` (10) of equal exposure. A tie that straddles an edge is shared pro rata.
+
+    With no more distinct predictions than bands, each is its own band; so is each grade of a table of ``trials``,
+    unless ``bands`` is given. ``counts`` says whether actual is a count of claims or money, which decides the limits.
+    By default whole numbers up to 100 are counts. A score where higher is safer has no expected columns.
+
+    >>> lift([2, 4, 6, 8], [1, 2, 3, 4], exposure=[100, 100, 100, 100]).lift.round(9).tolist()
+    [0.4, 0.8, 1.2, 1.6]
+    """
+    sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
+    kind, spread = spread_of(sample, counts)
+    sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread)
+    if sample.safer:
+        sums["expected"] = np.full_like(sums["actual"], np.nan)
+    recoveries = not all_within(sample.actual, 0.0, LARGEST_FLOAT)
+    return lift_table(sums, Claims(kind, sums["spread"].sum() / sums["actual"].sum(), recoveries))
+
+
+def cumulative_lift(
+    actual: Column,
+    predicted: Column,
+    exposure: Column | None = None,
+    *,
+    top: float = 0.5,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+    trials: Column | None = None,
+    event: object = None,
+) -> float:
+    """The rate of the riskiest ``top`` share of exposure over the portfolio's. A tie at the edge is shared pro rata.
+
+    >>> cumulative_lift([2, 4, 6, 8], [1, 2, 3, 4], top=0.5)
+    1.4
+    """
+    sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
+    return cumulative_lift_of(ranking_near(sample, np.array([1 - top_share(top)])), top)
+
+
+def actual_to_expected(
+    actual: Column,
+    predicted: Column,
+    exposure: Column | None = None,
+    *,
+    sample_weight: Column | None = None,
+    trials: Column | None = None,
+    event: object = None,
+) -> float:
+    """Total actual over the total of predicted x exposure. Above 1, the predictions are too low.
+
+    >>> actual_to_expected([18], [0.12], exposure=[200])
+    0.75
+    """
+    return actual_to_expected_of(checked(actual, predicted, exposure, sample_weight, "riskier", trials, event))
+
+
+def double_lift(
+    actual: Column,
+    predicted_a: Column,
+    predicted_b: Column,
+    exposure: Column | None = None,
+    *,
+    bands: int = DEFAULT_BANDS,
+    sample_weight: Column | None = None,
+) -> DoubleLift:
+    """Band by a / b, to see which model the actual follows where they disagree most (CAS Monograph 5, chapter 7).
+
+    ``model_index`` is a's and ``against_index`` is b's.
+
+    >>> double_lift([1, 3], [1, 3], [2, 2]).model_index.tolist()
+    [0.5, 1.5]
+    """
+    return double_lift_table(
+        _banded_by_ratio(actual, predicted_a, exposure, predicted_b, sample_weight, bands, "predicted_b")
+    )
+
+
+def loss_ratio_lift(
+    actual: Column,
+    predicted: Column,
+    exposure: Column | None = None,
+    *,
+    premium: Column,
+    bands: int = DEFAULT_BANDS,
+    sample_weight: Column | None = None,
+) -> LossRatioLift:
+    """Band by predicted / premium and show actual over premium. ``premium`` is a rate, like ``predicted``.
+
+    >>> loss_ratio_lift([50, 180], [60, 170], premium=[100, 200]).loss_ratio.tolist()
+    [0.5, 0.9]
+    """
+    return loss_ratio_table(_banded_by_ratio(actual, predicted, exposure, premium, sample_weight, bands, "premium"))
+
+
+def top_share(top: object) -> float:
+    return fraction(top, "top", whole_allowed=True)
+
+
+def cumulative_lift_of(groups: Groups, top: float) -> float:
+    require_amounts(*totals_of(groups))
+    rest, riskiest = between([1 - top], ("actual",)).on(groups)["actual"]
+    return float(riskiest / (rest + riskiest) / top)
+
+
+def actual_to_expected_of(sample: Sample) -> float:
+    expected = sum_of_products(sample.key, sample.exposure, sample.multiplier)
+    if not 0 < expected < np.inf:
+        raise UndefinedError(NOTHING_EXPECTED)
+    return sum_of_products(sample.actual, sample.multiplier) / expected
+
+
+def banding(names: tuple[str, ...], bands: int | None, is_table: bool) -> Job[Batch]:
+    """The sums in the bands of a lift table. A table of groups keeps its own bands unless a number is asked for."""
+    count = DEFAULT_BANDS if bands is None else bands
+    own, equal = (
+        own_bands(MOST_BANDS if is_table and bands is None else count, names),
+        between(equal_shares(count), names),
+    )
+
+    def merge(parts: list[tuple[Batch | None, Floats]]) -> Batch:
+        return own.merge([part[0] for part in parts]) or equal.merge([part[1] for part in parts])
+
+    return Job(names, lambda groups: (own.visit(groups), equal.visit(groups)), merge)
+
+
+def lift_table(sums: Batch, claims: Claims) -> Lift:
+    actual, exposure, expected = sums["actual"], sums["exposure"], sums["expected"]
+    low, high = claims.limits(actual, sums["spread"], exposure)
+    mean_rate = actual.sum() / exposure.sum()
+    riskier_actual, riskier_exposure = actual[::-1].cumsum()[::-1], exposure[::-1].cumsum()[::-1]
+    return Lift(
+        exposure=exposure,
+        actual=actual,
+        expected=expected,
+        observed_rate=over(actual, exposure),
+        observed_rate_low=over(low, exposure),
+        observed_rate_high=over(high, exposure),
+        predicted_rate=over(expected, exposure),
+        lift=over(actual, exposure * mean_rate),
+        cumulative_lift=over(riskier_actual, riskier_exposure * mean_rate),
+        actual_to_expected=over(actual, expected),
+        actual_to_expected_low=over(low, expected),
+        actual_to_expected_high=over(high, expected),
+    )
+
+
+def double_lift_table(sums: Batch) -> DoubleLift:
+    exposure = sums["exposure"]
+    indexes = (over(sums[name] * exposure.sum(), exposure * sums[name].sum()) for name in ("actual", "model", "base"))
+    return DoubleLift(exposure, over(sums["model"], sums["base"]), *indexes)
+
+
+def loss_ratio_table(sums: Batch) -> LossRatioLift:
+    premium = sums["base"]
+    return LossRatioLift(
+        sums["exposure"], premium, sums["actual"], over(sums["actual"], premium), over(sums["model"], premium)
+    )
+
+
+def _expected(sample: Sample, rates: Numbers) -> Numbers:
+    return rates if sample.exposure is None else sample.floats(product(rates, sample.exposure))
+
+
+def _banded(sample: Sample, bands: int | None, **columns: Numbers) -> Batch:
+    count = DEFAULT_BANDS if bands is None else whole_number(bands, "bands", 1, MOST_BANDS)
+    groups = ranking_near(sample, equal_shares(count), **columns)
+    require_amounts(*totals_of(groups))
+    return banding(tuple(groups.sums), bands, sample.copies is not None).on(groups)
+
+
+def _banded_by_ratio(
+    actual: Column,
+    predicted: Column,
+    exposure: Column | None,
+    base: Column,
+    weight: Column | None,
+    bands: int,
+    name: str,
+) -> Batch:
+    sample, rates, bases = against_base(actual, predicted, exposure, base, weight, name)
+    return _banded(sample, bands, model=_expected(sample, rates), base=_expected(sample, bases))

@@ -1,0 +1,91 @@
+"""The ranking of a checked sample, in as much detail as a measure needs."""
+
+import numpy as np
+
+from riskrank.errors import UndefinedError
+from riskrank.inputs.sample import Sample, product
+from riskrank.ranking.balance import Summary, merge, summarise
+from riskrank.ranking.bands import without_empty
+from riskrank.ranking.groups import Groups
+from riskrank.ranking.pivots import tally
+from riskrank.ranking.pooling import grid_for, pool, slots_in
+from riskrank.ranking.rows import Floats, Numbers
+
+NO_ACTUAL = "The total actual is not above zero, so there is nothing to rank."
+NO_EXPOSURE = "The total exposure is zero, so there is no rate."
+ONE_CLASS = "The outcome has only one class, so no event can be compared with a non-event."
+NO_RATES = "The prediction is a score where higher is safer, so it states no rate."
+
+
+def _summarise_slots(_: Floats, sums: Floats) -> Summary:
+    return summarise(sums[0], sums[1])
+
+
+def summary_of(sample: Sample) -> Summary:
+    return merge(pool(sample.key, (sample.actual, sample.exposure), sample.multiplier, _summarise_slots, compact=True))
+
+
+def ranking_of(sample: Sample, **columns: Numbers) -> Groups:
+    """One group for each distinct prediction, with the sums of actual, exposure and any further columns."""
+    named = {"actual": sample.actual, "exposure": sample.exposure} | columns
+    parts = pool(sample.key, list(named.values()), sample.multiplier, _at_pivots, compact=False)
+    return without_empty(*_joined(parts, list(named)))
+
+
+def compact_ranking_of(sample: Sample, **columns: Numbers) -> Groups:
+    """The same with each run of groups that have no actual pooled. Some groups are empty, and a run has no true key."""
+    named = {"actual": sample.actual, "exposure": sample.exposure} | columns
+    key, sums = _joined(pool(sample.key, list(named.values()), sample.multiplier, _at_slots, compact=True), list(named))
+    return Groups.whole(key, sums)
+
+
+def ranking_near(sample: Sample, shares: Floats, **columns: Numbers) -> Groups:
+    """A ranking that is exact around these shares of exposure, which is all that bands need, and pooled between."""
+    return ranking_of(sample, **columns)
+
+
+class Reweighted:
+    """Rows placed once in a compact ranking, which can then be pooled under any further weights."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.slots, self.count = slots_in(grid_for(sample.key, sample.actual), sample.key)
+        self.exposure = product(sample.exposure, sample.multiplier)
+        self.claims = np.flatnonzero(sample.actual)
+        self.claim_slots, self.actual = self.slots[self.claims], sample.weighted(sample.actual)[self.claims]
+        self.key = np.arange(float(self.count))
+
+    def __call__(self, weights: Numbers) -> Groups:
+        actual, exposure = np.zeros((2, self.count))
+        tally(self.claim_slots, self.actual, weights.take(self.claims), actual)
+        tally(self.slots, self.exposure, weights, exposure)
+        return Groups.whole(self.key, {"actual": actual, "exposure": exposure})
+
+
+def _at_pivots(pivots: Floats, sums: Floats) -> list[Floats]:
+    return [pivots, *np.ascontiguousarray(sums[:, 1:-1:2])]
+
+
+def _at_slots(pivots: Floats, sums: Floats) -> list[Floats]:
+    return [np.concatenate([[-np.inf], pivots.repeat(2)]), *sums[:, :-1]]
+
+
+def _joined(parts: list[list[Floats]], names: list[str]) -> tuple[Floats, dict[str, Floats]]:
+    key, *sums = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+    return key, dict(zip(names, sums, strict=True))
+
+
+def require_amounts(actual: float, exposure: float) -> None:
+    if not exposure > 0:
+        raise UndefinedError(NO_EXPOSURE)
+    if not actual * exposure > 0:
+        raise UndefinedError(NO_ACTUAL)
+
+
+def require_both_classes(events: float, cases: float) -> None:
+    if not events * (cases - events) > 0:
+        raise UndefinedError(ONE_CLASS)
+
+
+def totals_of(groups: Groups) -> tuple[float, float]:
+    """Total actual and exposure."""
+    return float(groups.sums["actual"].sum()), float(groups.sums["exposure"].sum())

@@ -1,0 +1,261 @@
+"""How well a score separates events from non-events."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from riskrank.errors import UndefinedError
+from riskrank.inputs.arrays import Column
+from riskrank.inputs.sample import Direction, checked
+from riskrank.inputs.scalars import finite_number
+from riskrank.measures.ranked import compact_ranking_of, ranking_of, require_both_classes, summary_of, totals_of
+from riskrank.measures.tables import Table
+from riskrank.ranking.balance import Summary
+from riskrank.ranking.groups import Groups, Job
+from riskrank.ranking.rows import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class RocCurve(Table):
+    """One point for each distinct prediction, riskiest first, after (0, 0) at an infinite threshold."""
+
+    false_positive_rate: Floats
+    true_positive_rate: Floats
+    threshold: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CapCurve(Table):
+    """The share of events found against the share of cases selected, riskiest first."""
+
+    selection_rate: Floats
+    true_positive_rate: Floats
+    threshold: Floats
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """The weighted counts at a cut-off. A rate whose denominator is zero raises ``UndefinedError``."""
+
+    tp: float
+    fp: float
+    tn: float
+    fn: float
+
+    @property
+    def precision(self) -> float:
+        return _share(self.tp, self.fp, "No case reaches the cut-off, so there is no precision.")
+
+    @property
+    def recall(self) -> float:
+        return _share(self.tp, self.fn, "There are no events, so there is no recall.")
+
+    @property
+    def specificity(self) -> float:
+        return _share(self.tn, self.fp, "There are no non-events, so there is no specificity.")
+
+    @property
+    def false_positive_rate(self) -> float:
+        return _share(self.fp, self.tn, "There are no non-events, so there is no false positive rate.")
+
+    @property
+    def selection_rate(self) -> float:
+        return _share(self.tp + self.fp, self.tn + self.fn, "There are no cases, so there is no selection rate.")
+
+    @property
+    def accuracy(self) -> float:
+        return _share(self.tp + self.tn, self.fp + self.fn, "There are no cases, so there is no accuracy.")
+
+
+def auc(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> float:
+    """The share of event / non-event pairs that the prediction puts in the right order. A tie counts half.
+
+    A pair weighs the product of its rows' weights. With ``trials``, ``actual`` counts the events among them.
+
+    >>> auc([0, 0, 1, 1], [700, 650, 650, 600], higher_is="safer")
+    0.875
+    """
+    return auc_of(summary_of(checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)))
+
+
+def accuracy_ratio(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> float:
+    """2 x AUC - 1, the Gini of credit risk.
+
+    >>> accuracy_ratio([0, 1, 0, 1], [0.07, 0.075, 0.08, 0.09])
+    0.5
+    """
+    return accuracy_ratio_of(
+        summary_of(checked(actual, predicted, None, sample_weight, higher_is, trials, event, True))
+    )
+
+
+def ks(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> float:
+    """The largest absolute gap between the true and false positive rates, taken between distinct predictions.
+
+    >>> ks([0, 0, 1, 1], [1, 2, 2, 3])
+    0.5
+    """
+    return ks_of(compact_ranking_of(checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)))
+
+
+def average_precision(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> float:
+    """The mean, over events, of the precision when cutting off at the event's own prediction.
+
+    >>> average_precision([0, 1, 0, 0, 1], [1, 2, 3, 4, 5])
+    0.75
+    """
+    sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
+    return average_precision_of(compact_ranking_of(sample))
+
+
+def roc_curve(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> RocCurve:
+    """The true against the false positive rate at every distinct prediction.
+
+    >>> roc_curve([0, 0, 1, 1], [1, 2, 2, 3]).true_positive_rate.tolist()
+    [0.0, 0.5, 1.0, 1.0]
+    """
+    sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
+    threshold, events, non_events = selections_of(ranking_of(sample), sample.safer)
+    return RocCurve(non_events / non_events[-1], events / events[-1], threshold)
+
+
+def cap_curve(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> CapCurve:
+    """The cumulative accuracy profile: the Lorenz curve read from the riskiest end."""
+    sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
+    threshold, events, non_events = selections_of(ranking_of(sample), sample.safer)
+    return CapCurve((events + non_events) / (events[-1] + non_events[-1]), events / events[-1], threshold)
+
+
+def confusion(
+    actual: Column,
+    predicted: Column,
+    *,
+    cutoff: float,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+    higher_is: Direction = "riskier",
+) -> Confusion:
+    """Predict an event at or above ``cutoff`` (at or below it when higher is safer) and count the outcomes.
+
+    >>> confusion([0, 0, 1, 1], [0.1, 0.3, 0.3, 0.8], cutoff=0.3)
+    Confusion(tp=2.0, fp=1.0, tn=1.0, fn=0.0)
+    """
+    sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
+    selected = is_selected(sample.key, finite_number(cutoff, "cutoff"), sample.safer)
+    cell = confusion_cells(selected, sample.actual != 0)
+    return Confusion(*np.bincount(cell, sample.multiplier, 4).astype(np.float64).tolist())
+
+
+def is_selected(key: Floats, cutoff: float, safer: bool) -> Any:
+    return key >= np.float64(-cutoff if safer else cutoff)
+
+
+def confusion_cells(selected: Any, is_event: Any) -> Any:
+    """Each row's position among the fields of ``Confusion``."""
+    return (~selected).view(np.uint8) * np.uint8(2) + (selected != is_event)
+
+
+def accuracy_ratio_of(summary: Summary) -> float:
+    events, cases, balance = summary
+    require_both_classes(events, cases)
+    # Pairs of two events cancel in the balance, which leaves the pairs of an event and a non-event.
+    return max(-1.0, min(1.0, balance / (events * (cases - events))))
+
+
+def auc_of(summary: Summary) -> float:
+    return (1 + accuracy_ratio_of(summary)) / 2
+
+
+def _largest_gaps(groups: Groups) -> Floats:
+    events, all_events = groups.through("actual"), groups.total("actual")
+    non_events, all_non_events = groups.through("exposure") - events, groups.total("exposure") - all_events
+    return groups.by_level(np.abs(events / all_events - non_events / all_non_events), np.maximum)
+
+
+def _precisions(groups: Groups) -> Floats:
+    events, all_events = groups.sums["actual"], groups.total("actual")
+    selected = np.maximum(groups.total("exposure") - groups.below("exposure"), np.finfo(float).tiny)
+    return groups.by_level(np.minimum(all_events - groups.below("actual"), selected) / selected * events / all_events)
+
+
+KS: Job[Floats] = Job(("actual", "exposure"), _largest_gaps, lambda parts: reduce(np.maximum, parts))
+AVERAGE_PRECISION: Job[Floats] = Job(("actual", "exposure"), _precisions)
+
+
+def ks_of(groups: Groups) -> float:
+    require_both_classes(*totals_of(groups))
+    return float(KS.on(groups)[0])
+
+
+def average_precision_of(groups: Groups) -> float:
+    require_both_classes(*totals_of(groups))
+    return float(AVERAGE_PRECISION.on(groups)[0])
+
+
+def selections_of(groups: Groups, safer: bool) -> tuple[Floats, Floats, Floats]:
+    """Each threshold from the riskiest down, with the events and non-events that it selects."""
+    require_both_classes(*totals_of(groups))
+    events, cases = groups.sums["actual"][::-1], groups.sums["exposure"][::-1]
+    threshold = np.append(np.inf, groups.key[::-1])
+    return (
+        0.0 - threshold if safer else threshold,
+        np.append(0.0, events.cumsum()),
+        np.append(0.0, (cases - events).cumsum()),
+    )
+
+
+def _share(part: float, rest: float, reason: str) -> float:
+    if part + rest == 0:
+        raise UndefinedError(reason)
+    return part / (part + rest)

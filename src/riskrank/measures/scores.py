@@ -1,0 +1,170 @@
+"""Scores that judge level and ranking together: deviances, the Brier score and log loss.
+
+A score is the mean *cost* of the predictions less that of predicting each outcome itself. Cost is linear in the
+actual, so it can be taken on pooled rows, and the second term cancels between two models.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskrank.errors import UndefinedError
+from riskrank.inputs.arrays import Column
+from riskrank.inputs.sample import Sample, checked
+from riskrank.inputs.scalars import tweedie_power
+from riskrank.measures.ranked import NO_EXPOSURE
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.rows import Floats
+from riskrank.threads import in_parallel, spans
+
+_CHUNK_ROWS = 1 << 15
+
+
+@kernel
+def _tweedie_costs(actual: Floats, exposure: Floats, rates: Floats, power: float) -> Floats:
+    costs = np.zeros(len(actual))
+    for row in range(len(actual)):
+        amount, size, rate = actual[row], exposure[row], rates[row]
+        if size == 0 or (rate == 0 and amount == 0 and power < 2):
+            continue
+        if power == 0:
+            costs[row] = rate * (size * rate - 2 * amount)
+        elif not rate > 0:
+            costs[row] = np.nan
+        elif power == 1:
+            costs[row] = 2 * (size * rate - (amount * np.log(rate) if amount else 0.0))
+        elif power == 2:
+            costs[row] = 2 * (amount / rate + size * np.log(rate))
+        else:
+            scaled = 1 / np.sqrt(rate) if power == 1.5 else rate ** (1 - power)
+            costs[row] = 2 * scaled * (size * rate / (2 - power) - amount / (1 - power))
+    return costs
+
+
+@kernel
+def _event_costs(events: Floats, cases: Floats, chances: Floats, logarithmic: bool) -> Floats:
+    costs = np.zeros(len(events))
+    for row in range(len(events)):
+        hits, misses, chance = events[row], cases[row] - events[row], chances[row]
+        if cases[row] == 0:
+            continue
+        if not 0 <= chance <= 1:
+            costs[row] = np.nan
+        elif not logarithmic:
+            costs[row] = hits * (1 - chance) ** 2 + misses * chance**2
+        else:
+            costs[row] = -(hits * np.log(chance) if hits else 0.0) - (misses * np.log1p(-chance) if misses else 0.0)
+    return costs
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    power: float | None = None
+    """Of a Tweedie deviance. None for the scores of events."""
+
+    def costs(self, actual: Floats, exposure: Floats, rates: Floats) -> Floats:
+        """Not finite where a rate is outside the score's range. Zero without exposure."""
+        if self.power is None:
+            return _event_costs(actual, exposure, rates, self.name == "log_loss")
+        return _tweedie_costs(actual, exposure, rates, self.power)
+
+    def own_costs(self, actual: Floats, exposure: Floats) -> Floats:
+        """The costs of predicting each row's own rate."""
+        if self.power is None:
+            return np.zeros(len(actual))
+        with np.errstate(all="ignore"):
+            return self.costs(actual, exposure, actual / exposure)
+
+    @property
+    def bad_prediction(self) -> str:
+        if self.power is None:
+            certain = ", or is 0 or 1 where the opposite happened" if self.name == "log_loss" else ""
+            return f"A prediction is outside 0 to 1{certain}, so this score does not exist."
+        return "A prediction is negative, or zero where that cannot be, so this deviance does not exist."
+
+    @property
+    def bad_outcome(self) -> str:
+        kinds = "Nil claims and recoveries" if self.power and self.power >= 2 else "Recoveries (negative amounts)"
+        return f"{kinds} have no such deviance, though the difference between two models exists."
+
+    def mean(self, cost: float, own_cost: float, exposure: float) -> float:
+        """The score, from totals."""
+        for total, reason in ((cost, self.bad_prediction), (own_cost, self.bad_outcome)):
+            if not np.isfinite(total):
+                raise UndefinedError(reason)
+        if not exposure > 0:
+            raise UndefinedError(NO_EXPOSURE)
+        return max(0.0, float((cost - own_cost) / exposure))
+
+    def totals(self, sample: Sample) -> list[float]:
+        """The arguments of ``mean``."""
+
+        def add(rows: slice) -> list[float]:
+            part = sample.at(rows)
+            actual, exposure = part.weighted(part.actual), part.weighted(part.exposure)
+            costs = self.costs(actual, exposure, part.floats(part.key))
+            return [float(column.sum()) for column in (costs, self.own_costs(actual, exposure), exposure)]
+
+        return [sum(parts) for parts in zip(*in_parallel(add, spans(len(sample.key), _CHUNK_ROWS)), strict=True)]
+
+    def of(self, sample: Sample) -> float:
+        return self.mean(*self.totals(sample))
+
+
+BRIER = Score("brier")
+LOG_LOSS = Score("log_loss")
+
+
+def tweedie(power: object) -> Score:
+    return Score("deviance", tweedie_power(power))
+
+
+def deviance(
+    actual: Column,
+    predicted: Column,
+    exposure: Column | None = None,
+    *,
+    power: float = 1,
+    sample_weight: Column | None = None,
+) -> float:
+    """The exposure-weighted mean Tweedie deviance of actual / exposure. Lower is better.
+
+    ``power`` 1 is Poisson, 2 gamma and 0 squared error. Rows without exposure are left out.
+
+    >>> round(deviance([0, 2], [1, 1]), 4)
+    1.3863
+    """
+    return tweedie(power).of(checked(actual, predicted, exposure, sample_weight))
+
+
+def brier(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+) -> float:
+    """The mean squared difference between outcome and predicted probability. Lower is better.
+
+    >>> brier([0, 1], [0.5, 0.75])
+    0.15625
+    """
+    return BRIER.of(checked(actual, predicted, None, sample_weight, "riskier", trials, event, True))
+
+
+def log_loss(
+    actual: Column,
+    predicted: Column,
+    *,
+    trials: Column | None = None,
+    event: object = None,
+    sample_weight: Column | None = None,
+) -> float:
+    """Minus the mean log of the probability given to what happened. Lower is better. Nothing is clipped.
+
+    >>> round(log_loss([0, 1], [0.5, 0.5]), 4)
+    0.6931
+    """
+    return LOG_LOSS.of(checked(actual, predicted, None, sample_weight, "riskier", trials, event, True))

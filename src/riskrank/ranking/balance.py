@@ -1,0 +1,73 @@
+"""The sum behind every Gini and AUC, and its merge."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.groups import Groups, Job
+from riskrank.ranking.rows import Floats, Integers
+from riskrank.ranking.walk import Attachment, Slice
+
+Summary = tuple[float, float, float]
+"""Total actual, total exposure, and their balance."""
+
+
+@kernel
+def summarise(actual: Floats, exposure: Floats) -> Summary:
+    """Summarise groups in ascending order. The balance is the sum over i, j of e_i y_j sign(j - i)."""
+    total_actual = total_exposure = moment = 0.0
+    for group in range(len(actual)):
+        moment += actual[group] * (2.0 * total_exposure + exposure[group])
+        total_actual += actual[group]
+        total_exposure += exposure[group]
+    return total_actual, total_exposure, moment - total_actual * total_exposure
+
+
+def merge(summaries: Sequence[Summary]) -> Summary:
+    """Merge consecutive slices. Seen from another slice, a slice is one group."""
+    if len(summaries) == 1:
+        return summaries[0]
+    actual, exposure, balances = np.array(summaries).T.copy()
+    total_actual, total_exposure, between = summarise(actual, exposure)
+    return total_actual, total_exposure, between + float(balances.sum())
+
+
+@kernel
+def _summarise_runs(actual: Floats, exposure: Floats, starts: Integers) -> Floats:
+    summaries = np.empty((3, len(starts) - 1))
+    for run in range(len(starts) - 1):
+        start, end = starts[run], starts[run + 1]
+        summaries[0, run], summaries[1, run], summaries[2, run] = summarise(actual[start:end], exposure[start:end])
+    return summaries
+
+
+def _part(groups: Groups, actual: Floats, exposure: str) -> Floats:
+    """This slice's part of each level's balance."""
+    actuals, _, balances = _summarise_runs(actual, groups.sums[exposure], groups.starts)
+    balances[0] += actuals[0] * groups.before.get(exposure, 0.0)
+    balances[-1] -= actuals[-1] * groups.after.get(exposure, 0.0)
+    by_level = np.zeros(groups.level_count)
+    by_level[groups.levels] = balances
+    return by_level
+
+
+def balance(exposure: str = "exposure") -> Job[Floats]:
+    """The balance of each level, against the column ``exposure``."""
+    return Job(("actual", exposure), lambda groups: _part(groups, groups.sums["actual"], exposure))
+
+
+EXPECTED_BALANCE: Job[Floats] = Job(
+    ("exposure",), lambda groups: _part(groups, groups.key * groups.sums["exposure"], "exposure")
+)
+"""The balance if every actual were just as predicted."""
+
+
+def balance_terms(name: str, exposure: str = "exposure") -> Attachment:
+    """Attach each row's part in the balance: the sum over all the pairs that include it."""
+
+    def compute(piece: Slice) -> list[Floats]:
+        as_claim = piece.rows["actual"] * piece.groups.lead(exposure).take(piece.group)
+        return [as_claim - piece.rows[exposure] * piece.groups.lead("actual").take(piece.group)]
+
+    return Attachment((name,), compute, sums=("actual", exposure))

@@ -1,0 +1,139 @@
+"""Rank rows on any engine, in two passes.
+
+The first pass summarises the two ends of each slice, and a merge turns those summaries into each slice's offsets. The
+second pass pools each slice into groups, takes each job's part, and attaches new columns to the rows.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.groups import Groups, Job
+from riskrank.ranking.levels import WHOLE, Levels, unique
+from riskrank.ranking.pivots import tally
+from riskrank.ranking.rows import Batch, Floats, Integers, Rows
+from riskrank.ranking.seams import Ends, Seam, Totals, cell_numbers, plus, seams
+
+
+class Place(NamedTuple):
+    """Where a slice lies among the others."""
+
+    tie: Seam = Seam({}, {})
+    level: Seam = Seam({}, {})
+    cells: tuple[int, int, int] = (0, 0, 0)
+
+
+class Slice(NamedTuple):
+    """Rows with the groups that they belong to. A group's sums include its rows in other slices."""
+
+    rows: Batch
+    group: Integers
+    groups: Groups
+    place: Place = Place()
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """Columns computed from each row's position in a ranking."""
+
+    writes: tuple[str, ...]
+    compute: Callable[[Slice], Sequence[Floats]]
+    sums: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    carries: Mapping[str, Callable[[Batch], Floats]] = field(default_factory=dict)
+    """Further totals of a run of rows, to be found in the slice's seams."""
+
+
+class Walked(NamedTuple):
+    results: dict[str, Any]
+    rows: Rows
+    cell_count: int
+
+
+def walk(
+    rows: Rows, key: str, jobs: Mapping[str, Job[Any]], attachments: Sequence[Attachment] = (), levels: Levels = WHOLE
+) -> Walked:
+    """Rank the rows by ``key`` within each level, run the jobs and attach the columns."""
+    sums = unique(*(job.sums for job in jobs.values()), *(attachment.sums for attachment in attachments))
+    reads = unique([key], levels.reads, sums, *(attachment.reads for attachment in attachments))
+    writes = unique(*(attachment.writes for attachment in attachments))
+    carries = {name: carry for attachment in attachments for name, carry in attachment.carries.items()}
+
+    def totals(batch: Batch) -> Totals:
+        carried = {name: carry(batch) for name, carry in carries.items()}
+        # The number of rows keeps a seam from looking empty when nothing else is summed.
+        return {"rows": len(batch[key])} | {name: batch[name].sum() for name in sums} | carried
+
+    def summarise(batch: Batch) -> tuple[Ends, Ends]:
+        return _ends(batch, (*levels.reads, key), totals), _ends(batch, levels.reads, totals)
+
+    def revisit(batch: Batch, place: Place) -> tuple[dict[str, Any], Batch]:
+        piece = _pooled(batch, key, sums, levels, place)
+        own = _without_first(piece.groups) if place.tie.before else piece.groups
+        with np.errstate(divide="ignore", invalid="ignore"):
+            parts = {name: job.visit(own) for name, job in jobs.items()} if len(own.key) else {}
+            columns = [column for attachment in attachments for column in attachment.compute(piece)]
+        return parts, dict(zip(writes, columns, strict=True))
+
+    slices = rows.ordered(key, levels.column)
+    tie_ends, level_ends = zip(*slices.scan(summarise, reads), strict=True)
+    ties = seams(tie_ends)
+    places = list(map(Place, ties, seams(level_ends), cell_numbers(ties, tie_ends)))
+    parts, attached = slices.revisit(revisit, places, reads, writes)
+    results = {name: job.merge([part[name] for part in parts if part]) for name, job in jobs.items()}
+    return Walked(results, attached, 2 * len(places))
+
+
+def _ends(batch: Batch, order: Sequence[str], totals: Callable[[Batch], Totals]) -> Ends:
+    """The first and last run of rows that agree in the columns ``order``."""
+    length = len(next(iter(batch.values())))
+    head_end, tail_start = length, 0
+    for name in order:
+        column = batch[name]
+        head_end = int(column[:head_end].searchsorted(column[0], "right"))
+        tail_start += int(column[tail_start:].searchsorted(column[-1], "left"))
+    head = totals({name: column[:head_end] for name, column in batch.items()})
+    tail = totals({name: column[tail_start:] for name, column in batch.items()}) if tail_start else head
+    return Ends([float(batch[name][0]) for name in order], head, [float(batch[name][-1]) for name in order], tail)
+
+
+@kernel
+def _find_ties(key: Floats, level: Floats) -> tuple[Integers, Integers]:
+    """Each row's group, and a row of each group."""
+    group, members = np.zeros(len(key), np.uint32), np.zeros(len(key), np.int64)
+    count = np.uint32(0)
+    for row in range(1, len(key)):
+        count += np.uint32((key[row] != key[row - 1]) | (level[row] != level[row - 1]))
+        group[row], members[count] = count, row
+    return group, members[: count + 1]
+
+
+def _pooled(batch: Batch, key: str, names: Sequence[str], levels: Levels, place: Place) -> Slice:
+    group, members = _find_ties(batch[key], batch[levels.column or key])
+    sums = {name: np.zeros(len(members)) for name in names}
+    for name, column in sums.items():
+        tally(group, batch[name], None, column)
+        column[0] += place.tie.before.get(name, 0.0)
+        column[-1] += place.tie.after.get(name, 0.0)
+    starts, codes = np.array([0, len(members)]), np.zeros(1, np.intp)
+    if levels.column:
+        level = batch[levels.column].take(members)
+        starts = np.concatenate([[0], np.flatnonzero(level[1:] != level[:-1]) + 1, [len(level)]])
+        codes = level[starts[:-1]].astype(np.intp)
+    before, after = plus(place.level.before, place.tie.before, -1), plus(place.level.after, place.tie.after, -1)
+    groups = Groups(batch[key].take(members), sums, starts, codes, levels.count, before, after)
+    return Slice(batch, group, groups, place)
+
+
+def _without_first(groups: Groups) -> Groups:
+    """Leave out a tie that an earlier slice has counted."""
+    sums = {name: column[1:] for name, column in groups.sums.items()}
+    if groups.starts[1] == 1:
+        starts, levels, before = groups.starts[1:] - 1, groups.levels[1:], {}
+    else:
+        starts, levels = np.maximum(groups.starts - 1, 0), groups.levels
+        before = plus({name: column[0] for name, column in groups.sums.items()}, dict(groups.before))
+    return Groups(groups.key[1:], sums, starts, levels, groups.level_count, before, groups.after)
