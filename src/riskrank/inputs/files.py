@@ -1,0 +1,86 @@
+"""Open a file by what it holds, whatever it is called."""
+
+import gzip
+import hashlib
+import shutil
+import sys
+import zlib
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from riskrank.errors import InputError
+from riskrank.inputs.delimited import open_delimited
+from riskrank.inputs.numerals import Mark
+from riskrank.inputs.parquet import open_parquet
+from riskrank.inputs.table import Connection, Table
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ARROW_STREAM = b"\xff\xff\xff\xff"
+_SAS = bytes(12) + b"\xc2\xea\x81\x60"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about the form of a file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: Mark | None = None
+
+
+def stored(name: str, scratch: Path) -> Path:
+    """A path that can be read more than once. Standard input and pipes are copied."""
+    path, copy = Path(name).expanduser(), scratch / "input"
+    if name != "-" and (path.is_file() or path.is_dir()):
+        return path
+    with nullcontext(sys.stdin.buffer) if name == "-" else path.open("rb") as stream, copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy
+
+
+def sha256(path: Path) -> str | None:
+    if path.is_dir():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Connection, scratch: Path) -> Table:
+    if _start(path).startswith(b"\x1f\x8b"):
+        path = _unpack(path, scratch / "unpacked")
+    start = _start(path)
+    if start.startswith(_WORKBOOK):
+        from riskrank.inputs.workbook import open_workbook
+
+        return open_workbook(path, names, reading.sheet, connection)
+    if reading.sheet is not None:
+        raise InputError("--sheet is for Excel workbooks, and this file is not one. Remove it.")
+    if path.is_dir() or start.startswith(b"PAR1"):
+        return open_parquet(path, names, connection)
+    if start.startswith((b"ARROW1\0", _ARROW_STREAM)):
+        from riskrank.inputs.frames import open_arrow
+
+        return open_arrow(path, names, connection, start.startswith(_ARROW_STREAM))
+    if start.startswith(_SAS):
+        from riskrank.inputs.frames import open_sas
+
+        return open_sas(path, names, connection, reading.encoding)
+    return open_delimited(path, names, reading.encoding, scratch)
+
+
+def _start(path: Path) -> bytes:
+    if path.is_dir():
+        return b""
+    with path.open("rb") as file:
+        return file.read(16)
+
+
+def _unpack(path: Path, target: Path) -> Path:
+    try:
+        with gzip.open(path) as packed, target.open("wb") as file:
+            shutil.copyfileobj(packed, file)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError("The gzip file is damaged or cut short. Copy or export it again.") from None
+    return target

@@ -1,0 +1,106 @@
+"""Tables that are in memory as Arrow columns: data frames, Arrow files and SAS files."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from riskrank.errors import InputError
+from riskrank.inputs.headers import find_columns
+from riskrank.inputs.numerals import reads_two_ways
+from riskrank.inputs.source import Line
+from riskrank.inputs.table import Connection, Table
+from riskrank.inputs.wording import first_line
+from riskrank.ranking.rows import Floats
+
+
+def open_frame(native: Any, names: Sequence[str], connection: Connection) -> Table:
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(native)
+    except TypeError:
+        raise InputError(f"Give a path or a pandas, Polars or Arrow table, not a {type(native).__name__}.") from None
+    except nw.exceptions.DuplicateError:
+        raise InputError("Two columns of the table have one name. Rename or remove one.") from None
+    header = frame.collect_schema().names()
+    indexes = find_columns([str(name) for name in header], names)
+    if isinstance(frame, nw.LazyFrame):
+        return open_frame(
+            frame.select(header[at] for at in set(indexes.values())).collect().to_native(), names, connection
+        )
+
+    def column(index: int) -> Any:
+        series = frame.get_column(header[index])
+        try:
+            return series.to_arrow()
+        except (pa.ArrowException, OverflowError):
+            return mixed_column(None if blank else cell for cell, blank in zip(series, series.is_null(), strict=True))
+
+    def look_up(position: int) -> Line:
+        cells = [frame.get_column(name)[position] for name in header]
+        return Line(f"row {position + 1}", [as_text(cell) for cell in cells], indexes)
+
+    return arrow_table({index: column(index) for index in indexes.values()}, indexes, look_up, connection)
+
+
+def open_arrow(path: Path, names: Sequence[str], connection: Connection, is_stream: bool) -> Table:
+    opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
+    try:
+        header = opener(pa.OSFile(str(path))).schema.names
+        options = pa.ipc.IpcReadOptions(included_fields=sorted(set(find_columns(header, names).values())))
+        table = opener(pa.OSFile(str(path)), options=options).read_all()
+    except pa.ArrowException as error:
+        raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
+    return open_frame(table, names, connection)
+
+
+def open_sas(path: Path, names: Sequence[str], connection: Connection, encoding: str | None) -> Table:
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError("Reading SAS files needs the sas extra: pip install 'riskrank[sas]'.") from None
+    read = partial(pyreadstat.read_sas7bdat, str(path), encoding=encoding, output_format="dict")
+    try:
+        header = read(metadataonly=True)[1].column_names
+        data, _ = read(usecols=[header[index] for index in set(find_columns(header, names).values())])
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise InputError(f"The SAS file cannot be read: {first_line(error)}. Export it again.") from None
+    return open_frame(pa.table(data), names, connection)
+
+
+def arrow_table(
+    columns: Mapping[int, Any], indexes: Mapping[str, int], look_up: Callable[[int], Line], connection: Connection
+) -> Table:
+    # DuckDB has no half-precision type.
+    widened = {f"c{at}": data.cast(pa.float32()) if data.type == pa.float16() else data for at, data in columns.items()}
+    connection.register("frame", pa.table(widened))
+    arrays = {
+        name: partial(_floats, columns[index])
+        for name, index in indexes.items()
+        if pa.types.is_floating(columns[index].type) or pa.types.is_integer(columns[index].type)
+    }
+    return Table("frame", indexes, look_up, arrays=arrays)
+
+
+def _floats(column: Any) -> Floats:
+    return np.asarray(column, dtype=np.float64)
+
+
+def mixed_column(cells: Iterable[object]) -> Any:
+    """Numbers and text in one column, all as text."""
+    # A further zero keeps the number 1.234 from being taken for a thousand and more.
+    texts = ((as_text(cell), isinstance(cell, str)) for cell in cells)
+    return pa.array([text + "0" if not typed and reads_two_ways(text) else text for text, typed in texts], pa.string())
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, pa.Scalar):
+        cell = cell.as_py()
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    return "" if cell is None else str(cell)

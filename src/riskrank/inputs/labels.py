@@ -1,0 +1,83 @@
+"""A column's distinct texts become levels, outcomes or a split. Each function gives the new value of every code."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from riskrank.errors import InputError
+from riskrank.inputs.numerals import is_blank
+from riskrank.inputs.wording import listed, quoted
+
+MISSING = "(missing)"
+
+_TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)
+_WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0$")
+_NUMBER_IN_LABEL = re.compile(r"(^-?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|[0-9]+)")
+
+
+def tidy(text: str) -> str:
+    return _WHOLE_WITH_POINT.sub(r"\1", unicodedata.normalize("NFC", text).replace("\0", "").strip())
+
+
+def fold(text: str) -> str:
+    """What is left of a name or label when case and spacing are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def natural_order(label: str) -> tuple[list[str | float], str]:
+    """Sort numbers by value, alone or inside a label.
+
+    >>> sorted(["B10", "b9", "10", "-1", "2.5"], key=natural_order)
+    ['-1', '2.5', '10', 'b9', 'B10']
+    """
+    parts = _NUMBER_IN_LABEL.split(fold(label))
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)], label
+
+
+def levels_of(texts: Sequence[str], order: Callable[[str], Any] = natural_order) -> tuple[list[str], list[float]]:
+    """Merge the spellings of each label. Returns the levels in order, and each text's level, NaN for a blank."""
+    folded = [fold(text) for text in texts]
+    spellings: dict[str, list[str]] = {}
+    for key, text in zip(folded, texts, strict=True):
+        if key not in ("", MISSING):
+            spellings.setdefault(key, []).append(tidy(text))
+    # "North" is shown rather than "NORTH" or "north", whichever of them the file has first.
+    names = {key: min(found, key=lambda text: (not text.istitle(), text)) for key, found in spellings.items()}
+    codes = {key: float(code) for code, key in enumerate(sorted(names, key=lambda key: order(names[key])))}
+    return [names[key] for key in codes], [codes.get(key, math.nan) for key in folded]
+
+
+def outcomes_of(texts: Sequence[str], name: str, event: str | None) -> list[float]:
+    """1 for the event, 0 for the other outcome and NaN for a blank."""
+    is_event = _matcher(event or "1")
+    texts = [text if is_event(text) or not is_blank(text) else "" for text in texts]
+    levels, _ = levels_of(texts)
+    truths = all(fold(level) in _TRUTH for level in levels)
+    if not truths and len(levels) > 2:
+        raise InputError(
+            f"Column {quoted(name)} has {len(levels):,} different values ({listed(levels)}), but an outcome has two. "
+            "Recode it, or give --trials if it counts events."
+        )
+    if not truths and event is None:
+        raise InputError(f"Column {quoted(name)} holds {listed(levels)}. Say which is the event with --event.")
+    if not any(map(is_event, levels)) and not (truths and fold(event or "1") in _TRUTH):
+        raise InputError(f"--event {quoted(str(event))} is not in column {quoted(name)}, which holds {listed(levels)}.")
+    return [float(is_event(text)) if fold(text) else math.nan for text in texts]
+
+
+def holdout_of(texts: Sequence[str], name: str, holdout: str) -> list[float]:
+    """1 for the holdout, 0 for any other label and NaN for a blank."""
+    is_holdout = _matcher(holdout)
+    if not any(map(is_holdout, texts)):
+        raise InputError(
+            f"--holdout {quoted(holdout)} is not in column {quoted(name)}, which holds {listed(levels_of(texts)[0])}."
+        )
+    return [float(is_holdout(text)) if fold(text) else math.nan for text in texts]
+
+
+def _matcher(label: str) -> Callable[[str], bool]:
+    """Match a label, letting 1, true and yes stand for one another, since formats store them differently."""
+    wanted = _TRUTH.get(fold(label), fold(label))
+    return lambda text: _TRUTH.get(fold(text), fold(text)) == wanted

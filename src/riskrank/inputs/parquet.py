@@ -1,0 +1,54 @@
+"""A Parquet file, or a folder of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from riskrank.errors import InputError
+from riskrank.inputs.headers import find_columns
+from riskrank.inputs.source import Line
+from riskrank.inputs.table import Connection, Table, path_sql
+from riskrank.inputs.wording import quoted
+
+
+def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Table:
+    files = _parts(path) if path.is_dir() else [path]
+    # Without union_by_name, every file would be cast to the types of the first.
+    scan = f"""read_parquet([{", ".join(map(path_sql, files))}], union_by_name = true,
+        hive_partitioning = {"true, hive_types_autocast = false" if path.is_dir() else "false"})"""
+    header = connection.sql(f"FROM {scan}").columns
+    stored = _stored_names(files[0], connection)
+    indexes = find_columns(stored + header[len(stored) :], names)
+    relation = f"{scan} AS parts({', '.join(f'c{index}' for index in range(len(header)))})"
+
+    def look_up(position: int) -> Line:
+        (cells,) = connection.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {relation} LIMIT 1 OFFSET {position}").fetchall()
+        return Line(f"row {position + 1}", [cell or "" for cell in cells], indexes)
+
+    return Table(relation, indexes, look_up)
+
+
+def _parts(folder: Path) -> list[Path]:
+    """All but the bookkeeping that writers leave, whose names start with a dot or an underscore."""
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
+    ]
+    parts = [file for file in files if file.suffix.lower() in (".parquet", ".parq", ".pq", "")]
+    if not parts:
+        raise InputError(f"The folder {quoted(str(folder))} holds no Parquet files. Name a file instead.")
+    return parts
+
+
+def _stored_names(file: Path, connection: Connection) -> list[str]:
+    """The file's own column names: DuckDB renames a column that differs from another only in case."""
+    names, nested = [], 0
+    for name, children in connection.sql(f"SELECT name, num_children FROM parquet_schema({path_sql(file)})").fetchall()[
+        1:
+    ]:
+        if nested:
+            nested -= 1
+        else:
+            names.append(name)
+        nested += children or 0
+    return names

@@ -1,0 +1,138 @@
+"""Dates become years, quarters or months. Other labels of time are put in order."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import Any, Literal
+
+from riskrank.errors import InputError
+from riskrank.inputs.labels import fold, levels_of, natural_order
+from riskrank.inputs.layout import Layout
+from riskrank.inputs.numerals import is_blank
+from riskrank.inputs.wording import quoted
+
+Unit = Literal["year", "quarter", "month"]
+Month = tuple[int, int]
+
+_MOST_PERIODS = 18
+_MONTH_NAMES = (
+    "january janvier januar enero janv|february février februar febrero févr|march mars märz marzo mrz|"
+    "april avril abril|may mai mayo|june juin juni junio|july juillet juli julio juil|august août agosto|"
+    "september septembre septiembre sept|october octobre oktober octubre|november novembre noviembre|"
+    "december décembre dezember diciembre"
+)
+_MONTHS = {
+    spelling: number
+    for number, names in enumerate(_MONTH_NAMES.split("|"), 1)
+    for name in names.split()
+    for spelling in (name, name[:3])
+    if spelling != "jui"
+}
+_YEAR = r"(?P<year>\d{4})"
+_ANY_YEAR = r"(?P<year>\d{4}|\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH = r"(?P<month>\d\d?)"
+_NAME = r"(?P<month>[^\W\d_]{3,10})"
+_BREAK = r"[-/., ]"
+_DAY_FIRST = rf"{_DAY}{_BREAK}+{_MONTH}{_BREAK}+{_ANY_YEAR}"
+_MONTH_FIRST = rf"{_MONTH}{_BREAK}+{_DAY}{_BREAK}+{_ANY_YEAR}"
+_DAYS = (
+    rf"{_YEAR}{_BREAK}{_MONTH}{_BREAK}{_DAY}",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+    rf"{_DAY}{_BREAK}*{_NAME}{_BREAK}*{_ANY_YEAR}",
+    rf"{_NAME}{_BREAK}*{_DAY}{_BREAK}+{_ANY_YEAR}",
+    rf"{_YEAR}{_BREAK}*{_NAME}{_BREAK}*{_DAY}",
+)
+_PARTS_OF_YEARS = (
+    rf"{_YEAR}[-/.m]{_MONTH}",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)",
+    rf"{_MONTH}[-/.]{_YEAR}",
+    rf"{_NAME}{_BREAK}*{_ANY_YEAR}",
+    rf"{_YEAR}{_BREAK}*{_NAME}",
+    rf"{_YEAR}{_BREAK}*q(?P<quarter>[1-4])",
+    rf"q(?P<quarter>[1-4]){_BREAK}*{_ANY_YEAR}",
+)
+
+
+def periods_of(texts: Sequence[str], layout: Layout) -> tuple[list[str], list[float]]:
+    """The periods in time order, and each text's period, NaN for a blank."""
+    name, unit = quoted(str(layout.period)), layout.period_unit
+    filled = sorted(text for text in texts if not is_blank(text))
+    months = _months_of_days(filled, name, layout.date_order)
+    if months:
+        unit = unit or _unit_for(list(months.values()))
+    elif unit and not (unit == "year" and all(re.fullmatch(r"\d{4}", fold(text)) for text in filled)):
+        months = _read_all(filled, _PARTS_OF_YEARS)
+        if len(months) < len(filled) or (unit == "month" and any("q" in fold(text) for text in filled)):
+            raise InputError(
+                f"Column {name} holds labels such as {quoted(filled[0])}, which cannot be put into {unit}s. "
+                "Remove --period-unit, or name a column of dates."
+            )
+    if months and unit:
+        return levels_of([_period_name(months[text], unit) if text in months else "" for text in texts])
+    return levels_of(["" if is_blank(text) else text for text in texts], _time_order(filled))
+
+
+def _months_of_days(texts: Sequence[str], name: str, order: str | None) -> dict[str, Month]:
+    """The month of every text, or of none if they are not dates."""
+    readings = {
+        key: _read_all(texts, (*_DAYS, pattern))
+        for key, pattern in (("dmy", _DAY_FIRST), ("mdy", _MONTH_FIRST))
+        if order in (None, key)
+    }
+    best = max(readings.values(), key=len)
+    if not best and not any(re.fullmatch(_DAY_FIRST, fold(text)) for text in texts):
+        return {}
+    for text in texts:
+        if text not in best:
+            spelling = f"under --date-order {order}" if order else "like the others"
+            raise InputError(f"Column {name} holds dates, but {quoted(text)} is not a date {spelling}. Correct it.")
+    for other in readings.values():
+        if len(other) == len(best) and other != best:
+            text = next(text for text in texts if other[text] != best[text])
+            raise InputError(
+                f"Column {name} holds dates such as {quoted(text)}, which can be read day first or month first. "
+                "Say which with --date-order dmy or --date-order mdy."
+            )
+    return best
+
+
+def _read_all(texts: Sequence[str], patterns: Sequence[str]) -> dict[str, Month]:
+    return {text: month for text in texts if (month := _read(fold(text), patterns))}
+
+
+def _read(text: str, patterns: Sequence[str]) -> Month | None:
+    for pattern in patterns:
+        if found := re.fullmatch(pattern, text):
+            parts = found.groupdict()
+            year = int(parts["year"])
+            if len(parts["year"]) == 2:
+                year += 1900 if year >= 69 else 2000
+            try:
+                month = 3 * int(parts["quarter"]) if "quarter" in parts else _MONTHS.get(parts["month"])
+                day = date(year, month or int(parts["month"]), int(parts.get("day", 1)))
+            except ValueError:
+                continue
+            return day.year, day.month
+    return None
+
+
+def _unit_for(months: Sequence[Month]) -> Unit:
+    """The finest unit that leaves few enough periods to read."""
+    (first_year, first_month), (last_year, last_month) = min(months), max(months)
+    span = 12 * (last_year - first_year) + last_month - first_month + 1
+    return "month" if span <= _MOST_PERIODS else "quarter" if span <= 3 * _MOST_PERIODS else "year"
+
+
+def _period_name(month: Month, unit: Unit) -> str:
+    year, number = month
+    return {"year": f"{year}", "quarter": f"{year}-Q{(number + 2) // 3}", "month": f"{year}-{number:02}"}[unit]
+
+
+def _time_order(labels: Sequence[str]) -> Callable[[str], Any]:
+    if len(_read_all(labels, _PARTS_OF_YEARS)) == len(labels):
+        return lambda label: (_read(fold(label), _PARTS_OF_YEARS) or (0, 0), label)
+    if all(fold(label) in _MONTHS for label in labels):
+        return lambda label: (_MONTHS[fold(label)], label)
+    # A year comes first wherever it is written, so that "H2 2023" precedes "H1 2024".
+    return lambda label: (re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", label)[:1], natural_order(label))

@@ -1,0 +1,60 @@
+"""What a source of data must deliver, so that one set of rules can check rows wherever they are held."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from riskrank.ranking.rows import Rows
+
+POSITION = "position"
+MAX_LEVELS = 100_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column to be read.
+
+    A ``number`` is NaN where blank and infinite where unreadable. The other kinds are NaN where blank, and:
+
+    - ``label``: a position in the column's distinct texts;
+    - ``day``: a label without its time of day;
+    - ``flag``: a number if the column holds numbers, or else a label;
+    - ``segment``: a number if the column holds many numbers, or else a label;
+    - ``identifier``: a dense code, in sorted order, with no texts.
+    """
+
+    key: str
+    """Its name in the rows."""
+    name: str
+    """Its name as the user typed it."""
+    kind: Literal["number", "label", "day", "flag", "segment", "identifier"] = "number"
+
+
+@dataclass(frozen=True)
+class Line:
+    """One row as its owner sees it."""
+
+    place: str
+    """Such as "line 17" or "row 17"."""
+    cells: Sequence[str]
+    """All of them, wanted or not."""
+    indexes: Mapping[str, int]
+    """Where each wanted column is in ``cells``, by name."""
+
+    def cell(self, column: Column) -> str:
+        return self.cells[self.indexes[column.name]].strip()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The wanted columns, as yet unchecked."""
+
+    rows: Rows
+    """Has each column under its key, and ``POSITION``, which rises in the order of the file."""
+    labels: Mapping[str, Sequence[str]]
+    """The distinct texts of the columns that were read as labels, by key."""
+    look_up: Callable[[int], Line]
+    """Finds the row at a position. It serves messages, and may be slow."""
+    name: str
+    sha256: str | None = None
+    engine: Literal["memory", "duckdb", "spark"] = "memory"

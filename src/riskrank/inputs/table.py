@@ -1,0 +1,59 @@
+"""A file or frame as DuckDB sees it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from glob import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from riskrank.inputs.numerals import literal
+from riskrank.inputs.source import Line
+from riskrank.ranking.rows import Floats
+from riskrank.threads import thread_count
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+else:
+    Connection = object
+
+__all__ = ["Connection", "Table", "connect", "path_sql"]
+
+
+@dataclass(frozen=True)
+class Table:
+    relation: str
+    """What follows FROM. Its columns are c0, c1 and so on, so that no name of the user's reaches a query."""
+    indexes: Mapping[str, int]
+    """The number of each wanted column, by name."""
+    look_up: Callable[[int], Line]
+    typed_by_hand: bool = False
+    """Whether rows of empty cells are layout, as in a spreadsheet, rather than missing data."""
+    arrays: Mapping[str, Callable[[], Floats]] = field(default_factory=dict)
+    """Numeric columns that are in memory already, by name."""
+    mend: "Callable[[], Table] | None" = None
+    """After DuckDB has failed on the table: gives one that it can read, or refuses the faulty line."""
+
+    def cell(self, name: str) -> str:
+        return f"c{self.indexes[name]}"
+
+
+def connect(scratch: Path) -> Connection:
+    """A database that downloads nothing and spills only into ``scratch``."""
+    import duckdb
+
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(scratch / "spill"),
+            "threads": thread_count(),
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def path_sql(path: Path) -> str:
+    """DuckDB takes a path for a glob pattern, and a relative one perhaps for an address."""
+    return literal(escape(str(path.absolute())))
