@@ -1,5 +1,6 @@
 """CSV and its relatives. DuckDB reads the cells as text and guesses nothing."""
 
+import codecs
 import csv
 import shutil
 from collections.abc import Iterator, Sequence
@@ -59,7 +60,7 @@ class Dialect:
 
 
 def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scratch: Path) -> Table:
-    dialect = _find_dialect(path, names, encoding or _detect_encoding(path))
+    dialect = _find_dialect(path, names, _codec(encoding or _detect_encoding(path)))
     indexes = find_columns(dialect.header, names)
 
     @cache
@@ -71,7 +72,7 @@ def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scrat
         announce("Checking each line")
         return replace(table, relation=_relation(_rewrite(dialect, scratch / "mended.csv"), dialect), mend=None)
 
-    if dialect.encoding == "utf_8" and dialect.header_end == 1:
+    if dialect.encoding == "utf-8" and dialect.header_end == 1:
         relation = _relation(path, dialect, has_header=True)
     else:
         with dialect.body() as body, (scratch / "body.csv").open("w", encoding="utf_8", newline="") as copy:
@@ -79,6 +80,14 @@ def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scrat
         relation = _relation(scratch / "body.csv", dialect)
     table = Table(relation, indexes, look_up, typed_by_hand=True, mend=mend)
     return table
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name
+    except LookupError:
+        raise InputError(f"--encoding {quoted(encoding)} is unknown. Use a name such as cp1250 or shift_jis.") from None
 
 
 def _detect_encoding(path: Path) -> str:

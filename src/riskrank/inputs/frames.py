@@ -37,6 +37,8 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection) -> Tab
     def column(index: int) -> Any:
         series = frame.get_column(header[index])
         try:
+            if str(getattr(series.to_native(), "dtype", "")).startswith("period"):
+                return pa.array(series.to_native().astype("string"))
             return series.to_arrow()
         except (pa.ArrowException, OverflowError):
             return mixed_column(None if blank else cell for cell, blank in zip(series, series.is_null(), strict=True))
@@ -76,15 +78,22 @@ def open_sas(path: Path, names: Sequence[str], connection: Connection, encoding:
 def arrow_table(
     columns: Mapping[int, Any], indexes: Mapping[str, int], look_up: Callable[[int], Line], connection: Connection
 ) -> Table:
-    # DuckDB has no half-precision type.
-    widened = {f"c{at}": data.cast(pa.float32()) if data.type == pa.float16() else data for at, data in columns.items()}
-    connection.register("frame", pa.table(widened))
+    connection.register("frame", pa.table({f"c{index}": _for_duckdb(column) for index, column in columns.items()}))
     arrays = {
         name: partial(_floats, columns[index])
         for name, index in indexes.items()
         if pa.types.is_floating(columns[index].type) or pa.types.is_integer(columns[index].type)
     }
     return Table("frame", indexes, look_up, arrays=arrays)
+
+
+def _for_duckdb(column: Any) -> Any:
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        from pyarrow.compute import local_timestamp
+
+        # Midnight on New Year's Day in Paris must not fall into the year before.
+        return local_timestamp(column)
+    return column.cast(pa.float32()) if column.type == pa.float16() else column
 
 
 def _floats(column: Any) -> Floats:

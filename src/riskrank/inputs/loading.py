@@ -102,12 +102,16 @@ def _read(planner: Planner) -> tuple[Rows, Query]:
     import duckdb
 
     try:
-        query = planner.plan()
-        rows: Rows = _fetch(query, planner.connection, planner.table, planner.columns)
+        return _read_cells(planner)
     except duckdb.InvalidInputException:
         if planner.table.mend is None:
             raise
-        return _read(replace(planner, table=planner.table.mend()))
+    return _read_cells(replace(planner, table=planner.table.mend()))
+
+
+def _read_cells(planner: Planner) -> tuple[Rows, Query]:
+    query = planner.plan()
+    rows: Rows = _fetch(query, planner.connection, planner.table, planner.columns)
     # Telling an empty row from one that lacks only the wanted cells means reading every column, so it waits for need.
     if planner.table.typed_by_hand and _may_have_empty_rows(rows, planner.columns, query):
         wider = replace(query, expressions={**query.expressions, "filled": planner.filled_sql()})

@@ -96,6 +96,8 @@ class Planner:
         cell, kind = self.table.cell(column.name), self._type(column)
         if kind in ("FLOAT", "DOUBLE"):
             return f"nullif({cell} + 0, 'nan')::VARCHAR"
+        if column.kind == "day" and kind == "TIMESTAMP WITH TIME ZONE":
+            return f"timezone('UTC', {cell})::DATE::VARCHAR"
         if column.kind == "day" and kind.startswith("TIMESTAMP"):
             return f"{cell}::DATE::VARCHAR"
         if column.kind == "day":

@@ -1,0 +1,126 @@
+"""A sheet of an Excel workbook."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import fastexcel
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskrank.errors import InputError
+from riskrank.inputs.frames import arrow_table, mixed_column
+from riskrank.inputs.headers import HEADER_SEARCH_ROWS, find_columns, header_score
+from riskrank.inputs.labels import fold
+from riskrank.inputs.source import Line
+from riskrank.inputs.table import Connection, Table
+from riskrank.inputs.wording import first_line, listed, quoted
+
+MAX_UNPACKED_BYTES = 4 * 10**9
+
+
+def open_workbook(path: Path, names: Sequence[str], sheet: str | None, connection: Connection) -> Table:
+    try:
+        _refuse_oversized(path)
+        reader = fastexcel.read_excel(path.read_bytes())
+        return _open_sheet(reader, _choose_sheet(reader, names, sheet), names, connection)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"The file is not a readable workbook ({first_line(error)}). "
+            "Unpack it if it is a zip archive, or save it again without a password."
+        ) from None
+
+
+def _refuse_oversized(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"The workbook unpacks to more than {MAX_UNPACKED_BYTES / 1e9:g} GB. Save the sheet as CSV."
+                )
+
+
+def _choose_sheet(reader: fastexcel.ExcelReader, names: Sequence[str], sheet: str | None) -> str:
+    sheets = reader.sheet_names
+    if sheet is not None:
+        for name in sheets:
+            if fold(name) == fold(sheet):
+                return name
+        raise InputError(f"There is no sheet {quoted(sheet)}. The sheets are {listed(sheets)}.")
+    if len(sheets) == 1:
+        return sheets[0]
+    matches = {}
+    for name in sheets:
+        head = reader.load_sheet(name, header_row=None, n_rows=HEADER_SEARCH_ROWS, dtypes="string").to_arrow()
+        matches[name] = max((header_score(cells, names)[0] for cells in _head(head)), default=0)
+    complete = [name for name in sheets if matches[name] == len(set(map(fold, names)))]
+    if len(complete) > 1:
+        raise InputError(f"The sheets {listed(complete)} all have these columns. Choose one with --sheet.")
+    return max(sheets, key=matches.__getitem__)
+
+
+def _head(texts: Any) -> list[list[str]]:
+    return [[cell or "" for cell in row.values()] for row in texts.slice(0, HEADER_SEARCH_ROWS).to_pylist()]
+
+
+def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, names: Sequence[str], connection: Connection) -> Table:
+    texts = _texts(reader, sheet)
+    head = _head(texts)
+    if not head:
+        raise InputError(f"The sheet {quoted(sheet)} is empty.")
+    header = max(range(len(head)), key=lambda row: header_score(head[row], names))
+    indexes = find_columns(head[header], names)
+    wanted, body = sorted(set(indexes.values())), texts.slice(header + 1)
+
+    def load(dtype: Literal["float", "datetime"] | None) -> dict[int, Any]:
+        cells = reader.load_sheet(
+            sheet, header_row=None, skip_rows=header + 1, use_columns=wanted, schema_sample_rows=None, dtypes=dtype
+        )
+        return dict(zip(wanted, cells.to_arrow().columns, strict=True))
+
+    # As text, a number has only nine decimals, so numbers are read again as numbers.
+    columns = {index: body.column(index) for index in wanted}
+    inferred = load(None) if len(body) else {}
+    numeric = {
+        index: cells
+        for index, cells in inferred.items()
+        if cells.type == pa.float64() and not _any_match(columns[index], "^#")
+    }
+    if mixed := [index for index in wanted if index not in numeric and _any_match(columns[index], r"^-?\d+\.\d+$")]:
+        floats, days = load("float"), load("datetime")
+        for index in mixed:
+            # Text that looks like a number converts to a float too, but only a true number converts to a day.
+            cells = zip(columns[index].to_pylist(), floats[index].to_pylist(), days[index].is_valid(), strict=True)
+            columns[index] = mixed_column(
+                number if number is not None and is_day.as_py() else text for text, number, is_day in cells
+            )
+    filled = np.flatnonzero(np.any([pc.match_substring_regex(c, r"\S").fill_null(False) for c in body.columns], axis=0))
+
+    def look_up(position: int) -> Line:
+        row = int(filled[position])
+        return Line(f"row {header + row + 2}", _head(body.slice(row, 1))[0], indexes)
+
+    kept = {index: cells.take(filled) for index, cells in (columns | numeric).items()}
+    return arrow_table(kept, indexes, look_up, connection)
+
+
+def _any_match(texts: Any, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def _texts(reader: fastexcel.ExcelReader, sheet: str) -> Any:
+    """Every cell as text, from the first row of the sheet. An error cell would otherwise pass for an empty one."""
+    texts, errors = reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_arrow_with_errors()
+    faulty: dict[int, list[str | None]] = {}
+    for error in errors.errors if errors else ():
+        row, index = error.offset_position
+        if index not in faulty:
+            faulty[index] = texts.column(index).to_pylist()
+        kind = re.search(r"Error\((\w+)\)", error.detail)
+        faulty[index][row] = "#" + (kind[1] if kind else "error").upper().replace("DIV0", "DIV/0")
+    for index, cells in faulty.items():
+        texts = texts.set_column(index, texts.schema.names[index], pa.array(cells, pa.string()))
+    return texts
