@@ -1,6 +1,7 @@
 """Read a study's estimates as named measures with intervals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,11 @@ class Readings:
         }
         self._errors = errors_of(study.rows, study.levels, needed, list(dict.fromkeys(named))) if with_errors else {}
 
+    @property
+    def clusters(self) -> int:
+        """How many clusters the errors rest on; zero without any."""
+        return next((error.clusters for error in self._errors.values()), 0)
+
     def value(self, key: str, measure: str, at: int = 0) -> float:
         estimate = self.study.estimates[key, estimated_as(measure)]
         value = float(estimate.value[at])
@@ -67,7 +73,7 @@ class Readings:
 
 
 def _scaled(error: Error, measure: str) -> Error:
-    return Error(error.se / 2, error.freedom, error.events) if measure in HALVED else error
+    return replace(error, se=error.se / 2) if measure in HALVED else error
 
 
 class Portfolio(NamedTuple):

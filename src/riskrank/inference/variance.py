@@ -38,6 +38,7 @@ class Error:
     se: Floats
     freedom: Floats
     events: Floats
+    clusters: int = 0
 
 
 def errors_of(
@@ -76,7 +77,7 @@ def errors_of(
             variance = (second - first**2 / units) * (units - 1) / units if estimate.leaves_out else second
             effective = {"normal": np.inf, "claims": squares**2 / fourths, "influence": second**2 / fourth}
             freedom = np.fmin(2 + effective[estimate.tails] * np.ones(levels.count), most)
-            errors[name] = Error(np.sqrt(np.maximum(variance, 0.0)), freedom, events)
+            errors[name] = Error(np.sqrt(np.maximum(variance, 0.0)), freedom, events, int(units.sum()) * is_clustered)
     return errors
 
 

@@ -1,0 +1,66 @@
+"""Calibration slope and intercept: a logistic regression on logit s for events, a Poisson one on log s for counts."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from riskrank.inference.variance import Estimate
+from riskrank.ranking.groups import Groups
+from riskrank.ranking.levels import WHOLE, Level
+from riskrank.ranking.rows import Batch, Floats, Rows
+
+NO_LINE = "The regression has no solution: the predictions are constant, reach the end of their range, or separate the outcomes."
+_MOST_STEPS = 200
+
+
+def calibration_line(rows: Rows, key: str, actual: str, coarse: Groups, *, is_events: bool) -> dict[str, Estimate]:
+    """Fit by Newton's method, starting from the fit to a coarse ranking so that the rows need few passes."""
+    reads = (actual, "exposure", key)
+
+    def terms(line: Floats, batch: Batch) -> list[Floats]:
+        """The two scores and the three distinct parts of the information."""
+        exposure = batch["exposure"]
+        rate = np.where(exposure > 0, batch[key], 0.5)
+        link = np.log(rate / (1 - rate) if is_events else rate)
+        mean = np.exp(line[0] + line[1] * link)
+        if is_events:
+            mean = 1 / (1 + 1 / mean)
+        residual, weight = batch[actual] - exposure * mean, exposure * (mean * (1 - mean) if is_events else mean)
+        return [residual, residual * link, weight, weight * link, weight * link**2]
+
+    with np.errstate(all="ignore"):
+        pooled = {"exposure": coarse.sums["exposure"], actual: coarse.sums["actual"]}
+        pooled[key] = coarse.sums["expected"] / pooled["exposure"]
+        fit = _newton(np.array([0.0, 1.0]), lambda line: np.array(terms(line, pooled)).sum(axis=1))
+        fit = fit and _newton(fit[0], lambda line: WHOLE.totals(rows, reads, partial(terms, line))[:, 0])
+    if fit is None:
+        return dict.fromkeys(("slope", "intercept"), Estimate(np.array([np.nan]), NO_LINE))
+    line, inverse = fit
+
+    def influence(index: int, batch: Batch, _: Level) -> Floats:
+        residual, moment = terms(line, batch)[:2]
+        change: Floats = inverse[index, 0] * residual + inverse[index, 1] * moment
+        return change
+
+    return {
+        name: Estimate(line[[index]], NO_LINE, reads, partial(influence, index))
+        for name, index in (("slope", 1), ("intercept", 0))
+    }
+
+
+def _newton(line: Floats, totals_at: Callable[[Floats], Floats]) -> tuple[Floats, Floats] | None:
+    """The solution and the inverse of its information, if there is one."""
+    for _ in range(_MOST_STEPS):
+        totals = totals_at(line)
+        weight, first, second = totals[2:]
+        determinant = weight * second - first**2
+        if not (np.isfinite(totals).all() and determinant > 1e-12 * weight * second):
+            return None
+        inverse = np.array([[second, -first], [-first, weight]]) / determinant
+        step = inverse @ totals[:2]
+        length = np.abs(step).max()
+        line = line + step / max(1.0, length)
+        if length < 1e-6:  # The error left is about the square of this.
+            return line, inverse
+    return None

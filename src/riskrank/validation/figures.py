@@ -1,0 +1,46 @@
+"""Figures in the plain form that a result holds."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from riskrank.errors import UndefinedError
+from riskrank.inference.intervals import Interval
+from riskrank.measures.tables import Table
+
+Figure = dict[str, Any]
+
+
+def undefined(reason: str) -> Figure:
+    return {"value": None, "se": None, "low": None, "high": None, "reason": reason}
+
+
+def figure(value: Callable[[], float], interval: Callable[[], Interval] | str | None = None) -> Figure:
+    """A measure with its interval. In place of the interval there may be the reason why it has none."""
+    found: Figure = {"value": None, "se": None, "low": None, "high": None}
+    try:
+        found["value"] = value()
+        if isinstance(interval, str):
+            raise UndefinedError(interval)
+        return found | vars(interval()) if interval else found
+    except UndefinedError as error:
+        return found | {"reason": str(error)}
+
+
+def records(table: Table | Mapping[str, Any], numbered: bool = False) -> list[dict[str, Any]]:
+    columns = table.to_dict() if isinstance(table, Table) else dict(table)
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return [{"band": number} | row for number, row in enumerate(rows, 1)] if numbered else rows
+
+
+def plain(value: Any) -> Any:
+    """Nothing but JSON's types, with None for what is not finite."""
+    if isinstance(value, dict):
+        return {name: plain(each) for name, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

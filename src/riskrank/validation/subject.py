@@ -1,0 +1,132 @@
+"""What is being validated: a book's rows in the columns of a study, and what its models can be asked."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from riskrank.inputs.book import Book
+from riskrank.inputs.tally import keep
+from riskrank.measures.amounts import Kind
+from riskrank.measures.lift import NOTHING_EXPECTED
+from riskrank.measures.ranked import NO_RATES
+from riskrank.measures.scores import BRIER, LOG_LOSS, Score, tweedie
+from riskrank.ranking.levels import unique
+from riskrank.ranking.ratios import rate
+from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.validation.settings import Settings
+
+NO_PROBABILITIES = "The prediction is outside 0 to 1, so it is read as a score that ranks and states no probability."
+_GRAIN_REASONS = {
+    "groups": "The rows are groups of policies, and this needs single policies.",
+    "unclear": "The rows look like groups of policies. Pass --rows policies if they are not.",
+}
+
+
+class Candidate(NamedTuple):
+    name: str
+    key: str
+    """The column of its predictions, negated when higher is safer."""
+    safer: bool
+    no_rates: str | None
+    """Why the level of its predictions cannot be judged, if it cannot."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    settings: Settings
+    book: Book
+    rows: Rows
+    """With a split, the holdout. ``actual`` is capped if there is a cap."""
+    training: Rows | None
+    models: tuple[Candidate, ...]
+    rated: str
+    """The column of actuals that is zero where there is no exposure."""
+
+    @property
+    def kind(self) -> Kind:
+        return "events" if self.is_events else "counts" if self.settings.target == "frequency" else "money"
+
+    @property
+    def is_events(self) -> bool:
+        return self.settings.target == "event"
+
+    @property
+    def scores(self) -> tuple[Score, ...]:
+        power = {"frequency": 1, "severity": 2}.get(self.settings.target, self.settings.power)
+        return (LOG_LOSS, BRIER) if self.is_events else (tweedie(power),)
+
+    @property
+    def ledger(self) -> tuple[str, str]:
+        """The columns of uncapped actuals and their spread, on which level is judged."""
+        return ("uncapped", "uncapped spread") if self.settings.cap else ("actual", "spread")
+
+    @property
+    def grouped(self) -> str | None:
+        """Why figures that need single policies are withheld, if they are."""
+        return _GRAIN_REASONS.get(self.book.grain)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that any study of these rows needs."""
+        cluster = ["cluster"] if self.settings.cluster else []
+        return unique(["actual", "exposure", "count", *self.ledger], cluster, [model.key for model in self.models])
+
+
+def subject_of(book: Book, settings: Settings) -> Subject:
+    rows, training = _study_columns(book, settings), None
+    if settings.split:
+        rows, training = (
+            keep(rows, lambda batch: batch["holdout"] == 1),
+            keep(rows, lambda batch: batch["holdout"] == 0),
+        )
+    keys = [model.column for model in book.models]
+
+    def survey(batch: Batch) -> Floats:
+        exposure = batch["exposure"]
+        improbable = [((batch[key] < 0) | (batch[key] > 1)) @ (exposure > 0) for key in keys]
+        return np.array(
+            [*improbable, *((batch[key] * exposure).sum() for key in keys), batch["actual"][exposure == 0].any()]
+        )
+
+    *found, has_unexposed = np.sum(rows.scan(survey, ["actual", "exposure", *keys]), axis=0)
+    models = []
+    for model, improbable, expected in zip(book.models, found[: len(keys)], found[len(keys) :], strict=True):
+        reasons = {
+            NO_RATES: model.safer,
+            NO_PROBABILITIES: improbable and settings.target == "event",
+            NOTHING_EXPECTED: not 0 < expected < np.inf,
+        }
+        no_rates = next((reason for reason, applies in reasons.items() if applies), None)
+        models.append(Candidate(model.name, model.column, model.safer, no_rates))
+    if has_unexposed:
+        rows = rows.extend(
+            lambda batch: {"rated": batch["actual"] * (batch["exposure"] > 0)}, ["actual", "exposure"], ["rated"]
+        )
+    return Subject(settings, book, rows, training, tuple(models), "rated" if has_unexposed else "actual")
+
+
+def _study_columns(book: Book, settings: Settings) -> Rows:
+    cap, is_money = settings.cap, settings.target in ("severity", "pure-premium")
+    signs = {model.column: -1.0 if model.safer else 1.0 for model in book.models}
+    multipliers = [name for name in ("weight", "count") if name in book.rows.columns]
+
+    def compute(batch: Batch) -> Batch:
+        weight, copies = batch.get("weight", 1.0), batch.get("count", 1.0)
+        multiplier = weight * copies
+
+        def with_spread(amount: Floats) -> tuple[Floats, Floats]:
+            return amount * multiplier, amount * multiplier * weight * (amount if is_money else 1.0)
+
+        capped = batch["actual"] if cap is None else np.minimum(batch["actual"], cap)
+        columns = {key: sign * batch[key] + 0.0 for key, sign in signs.items()}
+        columns["actual"], columns["spread"] = with_spread(capped)
+        if cap is not None:
+            columns["uncapped"], columns["uncapped spread"] = with_spread(batch["actual"])
+        columns["exposure"], columns["outcome"] = batch["exposure"] * multiplier, rate(capped, batch["exposure"]) + 0.0
+        adds = (columns["actual"] != 0) | (columns["exposure"] != 0)
+        return columns | {"count": adds * copies, "cases": adds * multiplier}
+
+    writes = ["actual", "spread", "exposure", "outcome", "count", *signs]
+    writes += ["uncapped", "uncapped spread"] * (cap is not None) + ["cases"] * (book.period is not None)
+    return book.rows.extend(compute, ["actual", "exposure", *multipliers, *signs], writes)
