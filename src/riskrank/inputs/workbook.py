@@ -76,10 +76,9 @@ def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, names: Sequence[str],
     wanted, body = sorted(set(indexes.values())), texts.slice(header + 1)
 
     def load(dtype: Literal["float", "datetime"] | None) -> dict[int, Any]:
-        cells = reader.load_sheet(
-            sheet, header_row=None, skip_rows=header + 1, use_columns=wanted, schema_sample_rows=None, dtypes=dtype
-        )
-        return dict(zip(wanted, cells.to_arrow().columns, strict=True))
+        cells = reader.load_sheet(sheet, header_row=None, skip_rows=header + 1, schema_sample_rows=None, dtypes=dtype)
+        columns = cells.to_arrow().columns
+        return {index: columns[index] for index in wanted}
 
     # As text, a number has only nine decimals, so numbers are read again as numbers.
     columns = {index: body.column(index) for index in wanted}

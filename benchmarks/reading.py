@@ -1,0 +1,49 @@
+"""Time the checked read of a clean, simulated CSV file against DuckDB's own typed read of the same columns."""
+
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import numpy as np
+
+from riskrank.inputs.layout import Layout
+from riskrank.inputs.loading import load_book
+from riskrank.threads import thread_count
+
+REPEATS = 3
+LAYOUT = Layout(target="pure-premium", loss="loss", exposure="exposure", predicted=("pp_glm", "pp_gbm"))
+
+
+def main(rows: int) -> None:
+    connection = duckdb.connect(config={"threads": thread_count()})
+    connection.execute("SET enable_progress_bar = false")
+    with TemporaryDirectory() as folder:
+        path = str(Path(folder) / "book.csv")
+        connection.sql(f"""
+            SELECT i AS policy_id, 'R' || i % 22 AS region, round(0.01 + random(), 4) AS exposure,
+                if(random() < 0.05, round(5000 * random(), 2), 0) AS loss,
+                round(100 + 200 * random(), 3) AS pp_glm, round(100 + 200 * random(), 3) AS pp_gbm
+            FROM range({rows}) AS policies(i)""").write_csv(path)
+        readers = {
+            "DuckDB, typed": lambda: (
+                connection.read_csv(path).select("loss, exposure, pp_glm, pp_gbm").fetchnumpy()["loss"]
+            ),
+            "riskrank, checked and hashed": lambda: load_book(path, LAYOUT).rows.data["actual"],
+        }
+        seconds, losses = {name: [] for name in readers}, {}
+        for _ in range(REPEATS):
+            for name, read in readers.items():
+                start = time.perf_counter()
+                losses[name] = read()
+                seconds[name].append(time.perf_counter() - start)
+    np.testing.assert_array_equal(*losses.values())
+    for name, times in seconds.items():
+        print(f"{name:30}{min(times):7.2f} s")
+    theirs, ours = map(min, seconds.values())
+    print(f"{rows:,} rows on {thread_count()} threads: {ours / theirs:.2f}x the time of DuckDB")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000)

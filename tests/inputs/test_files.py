@@ -1,0 +1,289 @@
+"""Every form of a file gives the clean file's book, or a message that names the cause."""
+
+import csv
+import gzip
+import hashlib
+import io
+import random
+import sys
+from datetime import date
+from decimal import Decimal
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from riskrank.errors import InputError
+from riskrank.inputs import delimited, query, workbook
+from riskrank.inputs.layout import Layout
+from riskrank.inputs.loading import load_book, load_numbers
+
+CLEAN = "id,loss,exposure,p,region\n1,0,0.5,10.25,Zürich\n2,1200.5,1,30,O'Neil\n3,0,0.25,20,NA\n4,70,1,5,O'Neil\n"
+DATA = {
+    "loss": [0, 1200.5, 0, 70],
+    "exposure": [0.5, 1, 0.25, 1],
+    "p": [10.25, 30, 20, 5],
+    "region": ["Zürich", "O'Neil", "NA", "O'Neil"],
+}
+SHEET = [list(DATA), *map(list, zip(*DATA.values(), strict=True))]
+
+
+def load(source, **options):
+    columns = {"loss": "loss", "exposure": "exposure", "predicted": ("p",), "by": ("region",)}
+    return load_book(source, Layout(target="pure-premium", **columns | options))
+
+
+def assert_clean(book):
+    data, levels = book.rows.data, book.segments[0].levels
+    assert [data[key].tolist() for key in ("actual", "exposure", "model_0")] == list(DATA.values())[:3]
+    assert [levels[int(code)] for code in data["segment_0"]] == DATA["region"]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="book.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def excel(tmp_path):
+    def excel(**sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return excel
+
+
+FORMS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last newline": CLEAN.rstrip(),
+    "titles": "Holdout, loss\n\nsep=,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n3", "\n\n,,,,\n3") + ",,,,\n\n",
+    "line of spaces": CLEAN.replace("\n3", "\n  \n3"),
+    "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "line break in a cell": CLEAN.replace("\n2,", '\n"2,\n""b""",'),
+    "spaces": CLEAN.replace(",", ", "),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "header case": CLEAN.replace("loss,exposure", "LOSS , Exposure"),
+    "label case": CLEAN.replace("5,O'Neil", "5, o'neil "),
+    "money": CLEAN.replace("1200.5", '"$1,200.50"').replace("0.25,20", "25%,2e1"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_text(write, form):
+    assert_clean(load(write(FORMS[form])))
+
+
+def test_path_is_no_pattern(write):
+    write("other", "it's g1.csv")
+    book = load(write(CLEAN, "it's g[1].csv"))
+    assert_clean(book)
+    assert book.sha256 == hashlib.sha256(CLEAN.encode()).hexdigest()
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert_clean(load("-"))
+
+
+def test_stated_encoding(write):
+    assert_clean(load(write(CLEAN.encode("cp850")), encoding="cp850"))
+    with pytest.raises(InputError, match="--encoding 'klingon' is unknown"):
+        load(write(CLEAN), encoding="klingon")
+    with pytest.raises(InputError, match="--encoding"):
+        load(write(CLEAN.encode("cp1252")), encoding="utf-8")
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
+def test_frames(make):
+    assert_clean(load(make({name: pa.array(values) for name, values in DATA.items()})))
+
+
+def test_frame_of_odd_types():
+    frame = pd.DataFrame(DATA).astype({"region": "category", "exposure": "float16"})
+    frame["loss"] = [Decimal(str(value)) for value in DATA["loss"]]
+    frame["p"] = [10.25, "30", 20, " 5 "]
+    assert_clean(load(frame))
+
+
+def test_parquet_and_arrow(tmp_path):
+    table = pa.table(DATA)
+    pq.write_table(table, tmp_path / "book.parquet")
+    assert_clean(load(tmp_path / "book.parquet"))
+    for new in (pa.ipc.new_file, pa.ipc.new_stream):
+        with new(str(tmp_path / "book.arrow"), table.schema) as writer:
+            writer.write(table)
+        assert_clean(load(tmp_path / "book.arrow"))
+
+
+def test_parquet_folder_with_differing_types(tmp_path, write):
+    table = pa.table(DATA)
+    pq.write_table(table[:1].set_column(0, "loss", pa.array([0])), tmp_path / "a.parquet")
+    pq.write_table(table[1:], tmp_path / "b.parquet")
+    write("", "_SUCCESS")
+    assert_clean(load(tmp_path))
+
+
+def test_parquet_names_that_differ_in_case(tmp_path):
+    pq.write_table(pa.table({"Loss": [9, 9, 9, 9]} | DATA), tmp_path / "book.parquet")
+    assert_clean(load(tmp_path / "book.parquet"))
+
+
+def test_sas_names_its_extra(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    with pytest.raises(InputError, match=r"riskrank\[sas\]"):
+        load(write(bytes(12) + b"\xc2\xea\x81\x60" + bytes(300), "book.sas7bdat"))
+
+
+def test_workbook(excel):
+    shifted = [[None, *row] for row in SHEET]
+    assert_clean(load(excel(notes=[["Read me"]], data=[[], [None, "Title"], *shifted[:3], [], *shifted[3:]])))
+    twins = excel(train=SHEET[:3], test=SHEET)
+    assert_clean(load(twins, sheet="Test"))
+    with pytest.raises(InputError, match="Choose one with --sheet"):
+        load(twins)
+
+
+def test_workbook_keeps_digits_and_dates(excel):
+    rows = [["y", "p", "day"], [0, 0.1234567890123, date(2023, 1, 5)], [1, "50%", date(2024, 3, 1)], [1, 1.234, None]]
+    layout = Layout(target="event", outcome="y", predicted=("p",), period="day", period_unit="year")
+    book = load_book(excel(data=rows), layout)
+    assert book.rows.data["model_0"].tolist() == [0.1234567890123, 0.5, 1.234]
+    assert book.period.levels == ("2023", "2024", "(missing)")
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (["#DIV/0!", 1, 2, "A"], r"'loss' has a spreadsheet error on row 7 \('#DIV/0'\)"),
+        ([1, "soon", 2, "A"], r"'exposure' is not a finite number on row 7 \('soon'\)"),
+        ([1270.5, 2.75, None, "Total"], "Row 7 is a totals row"),
+    ],
+)
+def test_workbook_refusals(excel, row, message):
+    with pytest.raises(InputError, match=message):
+        load(excel(data=[*SHEET, [], row]), blank_as_zero=True)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (CLEAN.partition("\n")[0], "no rows of data"),
+        (CLEAN + "5,0,1", "Line 6 has 3 cells where the header has 5"),
+        (CLEAN + "5,1,200,1,3,A\n", "Line 6 has 6 cells"),
+        (CLEAN.replace("\n3,", '\n"3,'), "Line 4 .*quotation mark"),
+        ("Title\n\n" + CLEAN + "\n5,#N/A,1,3,A\n", r"spreadsheet error on line 9 \('#N/A'\)"),
+        (CLEAN + ",,,,\n5,about 3,1,3,A\n6,x,1,3,A\n", r"'loss' .* 2 rows, first on line 7 \('about 3'\)"),
+        (CLEAN + '5,0,"0,5",3,A\n', r"'exposure' is read with a decimal point.* line 6 \('0,5'\)"),
+        (CLEAN + "5,,,,\n", "has no value on line 6"),
+        (CLEAN + "Total,1270.5,2.75,65.25,\n", "Line 6 is a totals row"),
+        (CLEAN.replace("id,", "loss,"), "Columns 1 and 2 are both named 'loss'"),
+        (CLEAN.replace("exposure", "exposures"), r"no column 'exposure'. Did you mean 'exposures'\?"),
+        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (b"PK\x03\x04 and no more", "not a readable workbook"),
+        (b"PAR1 and no more", "cannot be read"),
+        (b"ARROW1\0\0 and no more", "damaged"),
+    ],
+)
+def test_refusals(write, content, message):
+    with pytest.raises(InputError, match=message):
+        load(write(content))
+
+
+def test_missing_file(tmp_path):
+    with pytest.raises(InputError, match="There is no file"):
+        load(tmp_path / "absent.csv")
+
+
+def test_limits(write, excel, monkeypatch):
+    with pytest.raises(InputError, match="longer than"):
+        load(write("x" * (delimited.MAX_LINE_LENGTH + 1)))
+    with pytest.raises(InputError, match="more than 20,000 columns"):
+        load(write("loss," * 20_001))
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 100)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        load(excel(data=SHEET))
+    monkeypatch.setattr(query, "MAX_LEVELS", 2)
+    with pytest.raises(InputError, match="more than 2 different values"):
+        load(write(CLEAN))
+
+
+def test_number_that_reads_two_ways(write):
+    path = write("a;b\n12;1\n1.234;2\n")
+    with pytest.raises(InputError, match=r"'1\.234' on line 3.*--decimal"):
+        load_numbers(path, ["a"])
+    assert load_numbers(path, ["a"], decimal="point")["a"][1] == 1.234
+    assert load_numbers(path, ["a"], decimal="comma")["a"][1] == 1234
+    assert load_numbers(write("a;b\n12;1\n1.234;0,5\n"), ["a"])["a"][1] == 1234
+
+
+@pytest.mark.parametrize("last", ["0.25", "0,25"])
+def test_first_decimal_far_down(write, last):
+    assert load_numbers(write("a\n" + "1\n" * 30_000 + last), ["a"])["a"].sum() == 30_000.25
+
+
+@pytest.mark.parametrize(("cell", "message"), [("-1", "negative"), ("NA", "no value"), ("inf", "not a finite")])
+def test_numbers_are_finite_and_not_negative(write, cell, message):
+    with pytest.raises(InputError, match=f"{message}.* line 4"):
+        load_numbers(write(f"a\n1\n\n{cell}\n"), ["a"])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_dialects(write, seed):
+    rng = random.Random(seed)
+    decimal, thousands = rng.choice([(".", ""), (".", ","), (".", "'"), (",", ""), (",", "."), (",", "\u00a0")])
+    money, negative = rng.choice(["{}", "€{}", "{} €", "USD {}"]), rng.choice(["-{}", "({})"])
+
+    def spell(value):
+        text = money.format(f"{abs(value):,.2f}".translate({44: thousands, 46: decimal}))
+        return negative.format(text) if value < 0 else text
+
+    values = [[round(rng.uniform(-1e5, 1e7) * rng.random() ** 4, 2), round(rng.uniform(-9, 9), 2)] for _ in range(30)]
+    text = io.StringIO()
+    writer = csv.writer(
+        text,
+        delimiter=rng.choice(",;\t|"),
+        lineterminator=rng.choice(["\n", "\r\n", "\r"]),
+        quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+    )
+    writer.writerows([["Résumé"], []] * rng.randrange(2) + [["note", "Loss", "p"]])
+    for row in values:
+        writer.writerows([[rng.choice(["l'été", 'a "b"', "c,d;e"]), *map(spell, row)]] + [[]] * (rng.random() < 0.1))
+    path = write(text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
+    data = load(path, exposure=None, unit_exposure=True, by=()).rows.data
+    assert [list(row) for row in zip(data["actual"], data["model_0"], strict=True)] == values
+
+
+def test_damaged_files_raise_only_input_errors(write):
+    rng, refused = random.Random(0), 0
+    for _ in range(60):
+        content = bytearray(CLEAN.encode())
+        for _ in range(rng.randint(1, 4)):
+            content.insert(rng.randrange(len(content)), rng.choice(b'\0\n\r",;.-e9 \xff'))
+        try:
+            assert load(write(bytes(content))).row_count <= 5
+        except InputError:
+            refused += 1
+    assert 0 < refused < 60

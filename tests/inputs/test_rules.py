@@ -1,0 +1,213 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from riskrank.errors import InputError
+from riskrank.inputs.files import Reading
+from riskrank.inputs.layout import Layout
+from riskrank.inputs.loading import load_book, open_source
+from riskrank.inputs.options import wanted_columns
+from riskrank.inputs.rules import check_book
+
+DATA = {"y": [0, 1, 0, 1], "e": [1, 0.5, 0.25, 1], "p": [0.1, 0.2, 0.3, 0.4]}
+FREQUENCY = Layout(target="frequency", claims="y", exposure="e", predicted=("p",))
+EVENT = {"target": "event", "outcome": "y"}
+
+
+def load(data=None, **options):
+    return load_book(pa.table(DATA | (data or {})), replace(FREQUENCY, **options))
+
+
+def column(book, key):
+    return book.rows.data[key].tolist()
+
+
+def notes(book):
+    return {note.code: note for note in book.notes}
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ({}, {"exposure": None}, "--unit-exposure"),
+        ({}, {"unit_exposure": True}, "contradict"),
+        ({}, {"target": "severity"}, "needs --loss"),
+        ({}, {"target": "event"}, "--predicted-as probability"),
+        ({}, {"predicted": ("p", "P")}, "twice"),
+        ({}, {"safer": ("e",)}, "Add it to --predicted"),
+        ({}, {"split": "e"}, "needs --holdout"),
+        ({}, {"split": "e", "holdout": "test"}, "'test' is not in column 'e'"),
+        ({}, {"grade": "e"}, "--grade is for --target event"),
+        ({}, EVENT | {"rows": "groups"}, "need --trials"),
+        ({"e": [1, -0.5, 1, -1]}, {}, r"2 rows, first on row 2 \('-0.5'\).*sum the rows by policy"),
+        ({"e": [0, 0, 0, 0]}, {}, "zero on every row"),
+        ({"w": [1, 1, -1, 1]}, {"weight": "w"}, "'w' is negative on row 3"),
+        ({"y": [0, 1, 0, -2]}, {}, "adds up to -1"),
+        ({"y": [None, 1, None, 1]}, {"drop_missing": True}, "--blank-as-zero"),
+        ({"p": [1, None, 1, 1]}, {}, "'p' has no value on row 2.*--drop-missing"),
+        ({"p": [1, math.inf, 1, 1]}, {"drop_missing": True}, "not a finite number"),
+        ({"p": [None] * 4}, {"drop_missing": True}, "leaves no rows"),
+        ({"c": ["a", "", "b", "b"]}, {"cluster": "c"}, "'c' has no value on row 2"),
+        ({"m": [1, 0, 1, 1]}, {"premium": "m"}, "premium above zero"),
+        ({"y": [1, 2, 1, 2]}, EVENT, "neither 0 nor 1.*--event"),
+        ({"y": ["good", "bad", "good", "bad"]}, EVENT, "--event"),
+        ({"y": ["good", "bad", "good", "bda"]}, EVENT | {"event": "bad"}, "3 different values"),
+        ({"y": ["good", "bad", "good", "bad"]}, EVENT | {"event": "poor"}, "'poor' is not in"),
+        ({"n": [1, 0, 1, 1]}, EVENT | {"trials": "n"}, "above --trials on row 2"),
+        ({"n": [9] * 4, "y": [0.1, 0, 0, 0]}, EVENT | {"trials": "n"}, "counts, not rates"),
+        ({"d": ["03/04/2026"] * 4}, {"period": "d"}, "--date-order"),
+        ({"d": ["2026-01-31"] * 3 + ["2026-02-31"]}, {"period": "d"}, "'2026-02-31' is not a date"),
+    ],
+)
+def test_refusals(data, options, message):
+    with pytest.raises(InputError, match=message):
+        load(data, **options)
+
+
+def test_untitled_totals_row():
+    data = {"y": [1, 0] * 10, "e": [0.5] * 20, "p": [0.1] * 20}
+    with pytest.raises(InputError, match="Row 21 is a totals row"):
+        load({name: [*values, sum(values)] for name, values in data.items()})
+    assert load({"y": [0, 1, 0, 1], "e": [1, 2, 3, 6]}).row_count == 4
+
+
+def test_oddities_are_kept_and_noted():
+    book = load({"y": [0, 3, -1, 1], "e": [0, 0, 1, 1], "p": [None, 1, 1, 1]})
+    assert column(book, "actual") == [0, 3, -1, 1]
+    assert np.isfinite(column(book, "model_0")).all()
+    assert (notes(book)["zero_exposure"].rows, notes(book)["zero_exposure"].actual) == (1, 3)
+    assert notes(book)["negative_actual"].actual == -1
+
+
+def test_blanks_and_dropped_rows_are_accounted_for():
+    data = {"y": [None, 2, 0, 1], "p": [1, None, 1, 1], "g": ["b", "a", None, "b"]}
+    book = load(data, blank_as_zero=True, drop_missing=True, by=("g",))
+    dropped = notes(book)["dropped_rows"]
+    assert (book.row_count, dropped.rows, dropped.actual, dropped.exposure) == (3, 1, 2, 0.5)
+    assert notes(book)["blank_as_zero"].rows == 1
+    assert (book.segments[0].levels, column(book, "segment_0")) == (("b", "(missing)"), [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "event"),
+    [
+        (["No", "yes ", "N", "YES"], None),
+        ([False, True, False, True], None),
+        ([False, True, False, True], "1"),
+        (["Good", "bad", "good", "Bad"], "BAD"),
+        ([1.0, 2.0, 1.0, 2.0], "2"),
+    ],
+)
+def test_outcomes(outcomes, event):
+    book = load({"y": outcomes}, **EVENT, event=event)
+    assert (column(book, "actual"), column(book, "exposure")) == ([0, 1, 0, 1], [1] * 4)
+
+
+def test_rate_becomes_probability():
+    book = load({"y": [0, 2, 0, 1], "e": [1, 0.5, 0, 1]}, target="event", predicted_as="rate")
+    assert (column(book, "actual"), column(book, "exposure")) == ([0, 1, 1], [1] * 3)
+    assert column(book, "model_0") == pytest.approx(1 - np.exp([-0.1, -0.1, -0.4]))
+
+
+def test_trials_unfold():
+    book = load({"n": [5, 1, 0, 7]}, **EVENT, trials="n")
+    assert (book.grain, book.row_count) == ("trials", 4)
+    assert (column(book, "actual"), column(book, "count")) == ([0, 1, 1, 0], [5, 1, 1, 6])
+
+
+def test_split_and_cluster():
+    book = load(
+        {"s": ["train", "Test", "test", "valid"], "c": ["b", "a", "B ", "c"]}, split="s", holdout="test", cluster="c"
+    )
+    assert (book.row_count, column(book, "holdout"), column(book, "cluster")) == (2, [0, 1, 1, 0], [1, 0, 1, 2])
+
+
+def test_groups_are_suspected():
+    book = load({"y": [30, 12, 7, 1]})
+    assert book.grain == "unclear"
+    assert "--rows" in notes(book)["rows_unclear"].message
+    assert load({"y": [30, 12, 7, 1]}, rows="groups").grain == "groups"
+
+
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [
+        ([10.0, 3.0, None, 2.5], ("2.5", "3", "10", "(missing)")),
+        (["10", "3,0", "", "2,50"], ("2.5", "3", "10", "(missing)")),
+        (["00123", "NA", "123", "R10"], ("00123", "123", "NA", "R10")),
+        (["1.1", "1.10", "1.1", "1.2"], ("1.1", "1.10", "1.2")),
+    ],
+)
+def test_levels(values, levels):
+    assert load({"g": values}, by=("g",)).segments[0].levels == levels
+
+
+def test_many_numbers_stay_numbers_unless_they_are_codes():
+    data = {"y": [0, 1] * 15, "e": [1] * 30, "p": [1] * 30, "age": [None, *range(29)]}
+    book = load(data | {"zip": [f"{code:05}" for code in range(30)]}, by=("age", "zip"))
+    assert (book.segments[0].levels, len(book.segments[1].levels)) == (None, 30)
+    np.testing.assert_array_equal(column(book, "segment_0"), [np.nan, *range(29)])
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "levels"),
+    [
+        (["2024-02-01 10:30:00", "2023-12-31T23:00:00"], {}, ("2023-12", "2024-02")),
+        (["01/02/2024", "31.12.2021"], {}, ("2021-Q4", "2024-Q1")),
+        (["2/1/24", "12/31/15 1:05 PM"], {}, ("2015", "2024")),
+        (["03/04/2026", "03/05/2026"], {"date_order": "dmy"}, ("2026-04", "2026-05")),
+        (["01FEB2024:00:00:00", "Dec 31, 2023"], {}, ("2023-12", "2024-02")),
+        ([20240201, 20231231], {"period_unit": "year"}, ("2023", "2024")),
+        (pd.to_datetime(["2024-01-01", "2023-06-01"]).tz_localize("Europe/Paris"), {}, ("2023-06", "2024-01")),
+        (["Q1 2024", "Q4 2023"], {}, ("Q4 2023", "Q1 2024")),
+        (["2024-04", "2024-03"], {"period_unit": "quarter"}, ("2024-Q1", "2024-Q2")),
+        (["April", "March"], {}, ("March", "April")),
+        ([2024.0, 2023.0], {"period_unit": "year"}, ("2023", "2024")),
+    ],
+)
+def test_periods(values, options, levels):
+    assert load({"d": [*values, *values]}, period="d", **options).period.levels == levels
+
+
+def test_totals_are_refused_until_declared():
+    rng = np.random.default_rng(0)
+    rate, exposure = rng.choice([0.1, 0.3, 0.7], 2000), rng.uniform(0.05, 1, 2000)
+    data = {"y": rng.poisson(rate * exposure), "e": exposure, "p": rate * exposure, "r": rate}
+    with pytest.raises(InputError, match="--predicted-as total"):
+        load(data)
+    with pytest.raises(InputError, match="--premium-as total"):
+        load(data, predicted=("r",), premium="p")
+    assert len(set(column(load(data, predicted_as="total"), "model_0"))) == 3
+    assert "rounded_totals" not in notes(load(data, predicted_as="total"))
+    assert "rounded_totals" in notes(load(data | {"p": data["p"].round(2)}, predicted_as="total"))
+
+
+def test_total_without_exposure_takes_the_average_rate():
+    book = load({"e": [1, 0, 1, 2], "p": [1, 0, 3, 4]}, predicted_as="total")
+    assert (column(book, "model_0"), notes(book)["totals_without_rate"].rows) == ([1, 2, 3, 2], 1)
+
+
+@pytest.mark.parametrize("name", ["fremtpl2_holdout.parquet", "datacar_holdout.csv", "ohlsson_holdout.csv"])
+@pytest.mark.parametrize(("target", "prefix"), [("frequency", "freq"), ("severity", "sev"), ("pure-premium", "pp")])
+def test_real_rates_pass(shared, name, target, prefix):
+    columns = {"claims": "claim_count", "loss": "loss", "exposure": "exposure", "premium": "current_premium"}
+    book = load_book(
+        shared / "data" / name, Layout(target=target, predicted=(f"{prefix}_glm", f"{prefix}_gbm"), **columns)
+    )
+    assert book.grain == "policies"
+    assert set(notes(book)) <= {"read_as_rates", "zero_exposure"}
+
+
+def test_batch_size_changes_nothing():
+    data = DATA | {"p": [None, 0.25, 0.5, 1], "g": ["x", "b", None, "a"]}
+    layout = replace(FREQUENCY, by=("g",), drop_missing=True, predicted_as="total")
+    columns = wanted_columns(layout)
+    with open_source(pa.table(data), list(columns.values()), Reading()) as source:
+        whole = check_book(source, columns, layout)
+        single = check_book(replace(source, rows=replace(source.rows, batch_rows=1)), columns, layout)
+    assert (single.notes, single.segments) == (whole.notes, whole.segments)
+    np.testing.assert_equal(single.rows.data, whole.rows.data)
