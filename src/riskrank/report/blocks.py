@@ -1,0 +1,122 @@
+"""The parts of a report, free of any format. ``content`` builds them and each writer lays them out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from riskrank.report.drawing import Chart
+from riskrank.report.formats import Style
+
+Data = Mapping[str, Any]
+Tone = Literal["problem", "warning", "note", "good"]
+
+
+class Number(NamedTuple):
+    value: float | None
+    style: Style
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    """Why the value or its interval is undefined."""
+
+    @classmethod
+    def of(cls, measure: Data | None, style: Style) -> "Number":
+        measure = measure or {}
+        return cls(measure.get("value"), style, measure.get("low"), measure.get("high"), measure.get("reason"))
+
+
+Cell = Number | str
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: Sequence[Cell]
+
+    @classmethod
+    def of(cls, heading: str, rows: Sequence[Data], key: str, style: Style, *, limits: bool = True) -> "Column":
+        """One key of each row, with the interval that the row holds under ``key_low`` and ``key_high``."""
+        ends = (f"{key}_low", f"{key}_high") if limits else ()
+        return cls(heading, [Number(row.get(key), style, *map(row.get, ends)) for row in rows])
+
+    @property
+    def numeric(self) -> bool:
+        return any(isinstance(cell, Number) for cell in self.cells)
+
+    @property
+    def blank(self) -> bool:
+        return all(not cell if isinstance(cell, str) else cell.value is None and not cell.reason for cell in self.cells)
+
+
+@dataclass
+class Table:
+    title: str
+    columns: Sequence[Column]
+    """Those that hold nothing, and no reason for it, do not apply and are left out."""
+    notes: Sequence[str] = ()
+    keys: int = 1
+    """How many columns name a row. They are repeated when a wide table is continued."""
+    details: Sequence[str] = ()
+    """A line under each row, such as its formula."""
+    details_are: Literal["Formula", "Flag", "Standing"] = "Formula"
+
+    def __post_init__(self) -> None:
+        self.columns = [*self.columns[: self.keys], *(one for one in self.columns[self.keys :] if not one.blank)]
+        self.notes = [note for note in self.notes if note]
+        self.details = self.details or [""] * len(self.columns[0].cells)
+
+
+class Remark(NamedTuple):
+    tag: str
+    tone: Tone
+    text: str
+    advice: str = ""
+
+
+class Remarks(NamedTuple):
+    title: str
+    remarks: Sequence[Remark]
+
+
+class Facts(NamedTuple):
+    """Named pieces of text."""
+
+    title: str
+    facts: Sequence[tuple[str, str]]
+
+
+class Exhibit(NamedTuple):
+    """A chart, with its table unless the section shows that in its own right."""
+
+    chart: Chart
+    table: Table | None = None
+
+
+Block = Table | Remarks | Facts | Exhibit
+
+
+class Section(NamedTuple):
+    title: str
+    lead: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Report:
+    """One validation."""
+
+    title: str
+    target: str
+    source: str
+    statement: str
+    verdict: str
+    totals: Table
+    headline: Table
+    findings: Remarks
+    requirements: Table | None
+    exhibits: Sequence[Exhibit]
+    """The charts of the first page."""
+    scope: Facts
+    """The author's own words."""
+    sections: Sequence[Section]
+    appendix: Section
+    version: str

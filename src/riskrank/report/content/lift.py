@@ -1,0 +1,42 @@
+"""Rates by band of prediction."""
+
+from collections.abc import Sequence
+
+from riskrank.report import charts
+from riskrank.report.blocks import Block, Column, Data, Exhibit, Section, Table
+from riskrank.report.content.view import LEVEL, View, labels, sized
+from riskrank.report.formats import RATIO
+
+
+def section(view: View) -> Section:
+    lifts = view.parts("lift")
+    blocks: list[Block] = [*exhibits(view)]
+    if any(row["cumulative_lift"] for rows in lifts.values() for row in rows):
+        blocks.append(Exhibit(charts.cumulative_lift(view.all_drawn(lifts), view.words)))
+    blocks += [_table(view, name, rows) for name, rows in lifts.items()]
+    lead = "The book is put in order of prediction and cut into bands. A single reversal between bands is often chance."
+    return Section("Lift", lead, blocks)
+
+
+def exhibits(view: View) -> list[Exhibit]:
+    return [Exhibit(charts.lift(model, view.words)) for model in view.all_drawn(view.parts("lift"))]
+
+
+def _table(view: View, name: str, bands: Sequence[Data]) -> Table:
+    rows, note = view.some(bands, "bands")
+    rate = view.rate_style(row["observed_rate"] for row in rows)
+    # To fit 80 columns, the terminal leaves out the two columns that A/E and its interval imply.
+    brief = view.medium == "terminal" and any(row[LEVEL] is not None for row in rows)
+    columns = [
+        labels("Band", rows, "band"),
+        sized(view.words.exposure, rows, "exposure"),
+        sized(view.words.actual, rows, "actual"),
+        *([] if brief else [sized("Expected", rows, "expected")]),
+        Column.of("Actual rate", rows, "observed_rate", rate, limits=not brief),
+        Column.of("Predicted rate", rows, "predicted_rate", rate),
+        Column.of("Lift", rows, "lift", RATIO),
+        Column.of("Cum. lift", rows, "cumulative_lift", RATIO),
+        Column.of("A/E", rows, LEVEL, RATIO),
+    ]
+    meaning = "Band 1 is the least risky. Lift is its rate over the portfolio's; cum. lift takes in all riskier bands."
+    return Table(f"Lift by band: {name}", columns, [meaning, note])

@@ -1,0 +1,61 @@
+"""The measures side by side, and the curves behind them."""
+
+from riskrank.report import charts
+from riskrank.report.blocks import Block, Column, Exhibit, Number, Section, Table
+from riskrank.report.content.view import GINIS, View, measure_style
+from riskrank.report.formats import GENERAL, PERCENT
+
+
+def section(view: View) -> Section:
+    blocks: list[Block] = [_measures(view)]
+    curves = view.parts("roc_curve")
+    if curves:
+        blocks += [Exhibit(charts.cap(view.all_drawn(curves), view.result["totals"]["rate"])), *_lorenz(view)]
+        blocks += [Exhibit(charts.ks(model)) for model in view.all_drawn(curves)]
+    lead = "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
+    return Section("Measures", lead, blocks)
+
+
+def main_curve(view: View) -> list[Exhibit]:
+    """The ROC curve for events, and the Lorenz curve for the rest."""
+    curves = view.parts("roc_curve")
+    if not curves:
+        return _lorenz(view)
+    headings = [
+        ("selection_rate", "Share selected", PERCENT),
+        ("threshold", "Cut-off", GENERAL),
+        ("true_positive_rate", "True positive rate (recall)", PERCENT),
+        ("false_positive_rate", "False positive rate", PERCENT),
+        ("precision", "Precision", PERCENT),
+    ]
+    return [
+        Exhibit(charts.roc(view.all_drawn(curves)), view.curve_table("ROC, CAP, KS and precision", curves, headings))
+    ]
+
+
+def _lorenz(view: View) -> list[Exhibit]:
+    curves, best, words = view.parts("lorenz_curve"), view.result["best_curve"], view.words
+    if not curves:
+        return []
+    headings = [
+        ("exposure_share", f"Share of {words.exposure.lower()}", PERCENT),
+        ("actual_share", f"Share of {words.actual.lower()}", PERCENT),
+    ]
+    listed = curves | ({"(best possible)": best} if best and view.medium == "workbook" else {})
+    return [
+        Exhibit(charts.lorenz(view.all_drawn(curves), words, best), view.curve_table("Lorenz curve", listed, headings))
+    ]
+
+
+def _measures(view: View) -> Table:
+    measures = view.parts("measures")
+    keys = list(measures[view.champion])
+    styles = {key: measure_style(key, [found[key] for found in measures.values()]) for key in keys}
+    columns = [Column(name, [Number.of(found[key], styles[key]) for key in keys]) for name, found in measures.items()]
+    safer = [name for name, model in view.models.items() if model["higher_is"] == "safer"]
+    return Table(
+        "Measures by model",
+        [Column("Measure", [view.label(key) for key in keys]), *columns],
+        [f"Higher is safer for {', '.join(safer)}." if safer else ""],
+        details=[view.formula(key) if key in GINIS or view.medium != "terminal" else "" for key in keys],
+    )

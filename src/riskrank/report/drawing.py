@@ -1,0 +1,88 @@
+"""What a chart is made of, and the pens it is drawn with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Values = Sequence[float | None]
+
+INK = "#1c2733"
+GREY = "#66727f"
+# Neighbours differ in lightness as well as hue, and each has its own dash and marker, for colour blindness and print.
+_COLOURS = (
+    "#15568c",
+    "#e08214",
+    "#1a936f",
+    "#b5508f",
+    "#56a9dd",
+    "#8c510a",
+    "#6a51a3",
+    "#a39b1c",
+    "#c8402f",
+    "#4d5b68",
+)
+_DASHES = ((), (7, 3), (2, 2), (9, 3, 2, 3), (4, 4), (12, 3), (2, 5), (6, 2, 2, 2, 2, 2), (12, 6), (4, 1))
+_MARKERS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left")
+
+
+class Pen(NamedTuple):
+    """A line of that width, if any, through markers, if any. With neither, a shaded band."""
+
+    colour: str
+    width: float = 0
+    dash: tuple[int, ...] = ()
+    marker: str | None = None
+
+
+ACTUAL = Pen(INK, marker="circle")
+ACTUAL_LINE = Pen(INK, 1.5, marker="circle")
+GUIDE = Pen("#8d98a3", 1)
+LIMIT = Pen("#8d98a3", 1.25, (2, 3))
+SHADE = Pen("#dfe5eb")
+
+
+def colour(slot: int) -> str:
+    return _COLOURS[slot % len(_COLOURS)]
+
+
+def curve_pen(slot: int) -> Pen:
+    return Pen(colour(slot), 2, _DASHES[slot % len(_DASHES)])
+
+
+def marker_pen(slot: int, width: float = 1.75) -> Pen:
+    # The first marker is skipped, because it stands for the actual.
+    return Pen(colour(slot), width, marker=_MARKERS[1 + slot % (len(_MARKERS) - 1)])
+
+
+class Axis(NamedTuple):
+    title: str
+    percent: bool = False
+    ends: tuple[float, float] | None = None
+    labels: Sequence[str] = ()
+    """The names of the positions 0, 1, 2 and so on, for an axis of categories."""
+
+
+class Series(NamedTuple):
+    name: str
+    """For the legend, which leaves out a series without one."""
+    pen: Pen
+    x: Values
+    y: Values
+    low: Values = ()
+    high: Values = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    reading: str
+    """One line on how to read it."""
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    bars: Series | None = None
+    """Volumes behind the series, on an axis of their own."""
+    rule: float | None = None
+    """A value of y to mark."""
+    sideways: bool = False
+    """Whether the categories run down the page."""

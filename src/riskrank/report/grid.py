@@ -1,0 +1,121 @@
+"""A table as text, and its division into panels that fit a width."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from riskrank.report.blocks import Cell, Column, Table
+from riskrank.report.formats import printable
+
+INTERVAL = "95% interval"
+_LONGEST_WORD = 20
+_NARROWEST_TEXT = 14
+
+
+class TextColumn(NamedTuple):
+    heading: str
+    numeric: bool
+    values: Sequence[str]
+    intervals: Sequence[str]
+    """Empty when no value has one."""
+
+    @property
+    def least(self) -> int:
+        """The width, without the intervals, in which no number is broken and no ordinary word."""
+        longest = max(map(cell_len, self.values), default=0)
+        words = self.heading.split() + ([] if self.numeric else " ".join(self.values).split())
+        word = min(max(map(cell_len, words), default=1), _LONGEST_WORD)
+        return max(word, longest if self.numeric else min(longest, _NARROWEST_TEXT))
+
+    @property
+    def most(self) -> int:
+        """The width, without the intervals, in which nothing wraps."""
+        return max(map(cell_len, [self.heading, *self.values]))
+
+    @property
+    def interval_width(self) -> int:
+        return max(map(len, [INTERVAL, *self.intervals])) if self.intervals else 0
+
+
+class Grid(NamedTuple):
+    title: str
+    columns: Sequence[TextColumn]
+    keys: int
+    details: Sequence[str]
+    flags: bool
+    """Whether a row's detail is a warning."""
+    notes: Sequence[str]
+
+
+def grid_of(table: Table, reasons: dict[str, int] | None = None) -> Grid:
+    """Undefined figures point to numbered notes. Those already in ``reasons`` are not given again."""
+    reasons = {} if reasons is None else reasons
+    known = len(reasons)
+    columns = [_text_column(column, reasons) for column in table.columns]
+    if table.keys > 1:
+        groups = columns[0].values
+        once = [name if at == 0 or name != groups[at - 1] else "" for at, name in enumerate(groups)]
+        columns[0] = columns[0]._replace(values=once)
+    notes = [*(f"[{number}] {reason}" for reason, number in list(reasons.items())[known:]), *table.notes]
+    details = [printable(detail) for detail in table.details]
+    flags = table.details_are == "Flag"
+    return Grid(printable(table.title), columns, table.keys, details, flags, [printable(note) for note in notes])
+
+
+def panels(grid: Grid, room: int, gap: int) -> list[list[TextColumn]]:
+    """As few panels as fit ``room`` characters, evenly filled. Each starts with the key columns."""
+    keys, others = list(grid.columns[: grid.keys]), grid.columns[grid.keys :]
+    sizes = [width_of([column], gap) + gap for column in others]
+    room -= width_of(keys, gap)
+
+    def packed(limit: int) -> list[list[TextColumn]]:
+        found: list[list[TextColumn]] = []
+        used = 0
+        for column, size in zip(others, sizes, strict=True):
+            if not found or used + size > limit:
+                found.append(keys.copy())
+                used = 0
+            found[-1].append(column)
+            used += size
+        return found or [keys]
+
+    fewest = len(packed(room))
+    while fewest > 1 and room > max(sizes) and len(packed(room - 1)) == fewest:
+        room -= 1
+    return packed(room)
+
+
+def width_of(panel: Sequence[TextColumn], gap: int) -> int:
+    return sum(one.least + gap + (one.interval_width + gap if one.intervals else 0) for one in panel) - gap
+
+
+def widths_of(panel: Sequence[TextColumn], room: int, gap: int) -> list[int]:
+    """Each column's width without its intervals. Spare room unwraps the text first and then the headings."""
+    widths = [column.least for column in panel]
+    spare = max(0, room - width_of(panel, gap))
+    for at, column in sorted(enumerate(panel), key=lambda pair: (pair[1].numeric, pair[1].most - pair[1].least)):
+        wanted = column.most - widths[at]
+        if wanted <= spare or not column.numeric:
+            widths[at] += min(wanted, spare)
+            spare -= min(wanted, spare)
+    return widths
+
+
+def _text_column(column: Column, reasons: dict[str, int]) -> TextColumn:
+    pairs = [_texts(cell, reasons) for cell in column.cells]
+    intervals = [interval for _, interval in pairs]
+    return TextColumn(
+        printable(column.heading), column.numeric, [value for value, _ in pairs], intervals if any(intervals) else []
+    )
+
+
+def _texts(cell: Cell, reasons: dict[str, int]) -> tuple[str, str]:
+    if isinstance(cell, str):
+        return printable(cell), ""
+    missing = f"n/a [{reasons.setdefault(cell.reason, len(reasons) + 1)}]" if cell.reason else ""
+    if cell.value is None:
+        return missing or "-", ""
+    if cell.low is None or cell.high is None:
+        return cell.style.text(cell.value), missing
+    return cell.style.text(cell.value), f"{cell.style.text(cell.low)} to {cell.style.text(cell.high)}"

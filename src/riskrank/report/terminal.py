@@ -1,0 +1,160 @@
+"""A result as text, for a terminal or a pipe."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from riskrank.report.blocks import Data, Remarks, Report, Table
+from riskrank.report.content.inequality import inequality_tables
+from riskrank.report.content.outline import reports_of
+from riskrank.report.formats import printable
+from riskrank.report.grid import INTERVAL, Grid, TextColumn, grid_of, panels, widths_of
+
+_LONGEST_PROSE = 100
+_GAP = 2
+_TONES = {"problem": "bold red", "warning": "bold yellow", "note": "bold", "good": "bold green"}
+
+
+def show(result: Data, console: Console) -> None:
+    """Print one validation, or each of a pack."""
+    for number, report in enumerate(reports_of(result, "terminal")):
+        if number:
+            console.line(2)
+        _Screen(console).report(report)
+
+
+def show_inequality(result: Data, console: Console) -> None:
+    screen = _Screen(console)
+    weighted = f", weighted by {result['weight']}" if result["weight"] else ""
+    screen.banner(f"Inequality of {result['values']}{weighted}", result["source"]["name"])
+    for table in inequality_tables(result):
+        screen.table(table)
+
+
+class _Strip(NamedTuple):
+    """One printed column: the heading, then the cells."""
+
+    texts: Sequence[str]
+    width: int
+    right: bool
+    style: str = ""
+
+
+class _Screen:
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.prose_width = min(console.width, _LONGEST_PROSE)
+        self.stroke = "─" if console.encoding.startswith("utf") else "-"
+        self.reasons: dict[str, int] = {}
+        self.notes: set[str] = set()
+
+    def report(self, report: Report) -> None:
+        self.banner(report.title, report.source)
+        self.prose(report.statement)
+        self.table(report.totals)
+        self.heading("Verdict")
+        self.prose(report.verdict, "bold")
+        for section in report.sections:
+            for block in section.blocks:
+                if isinstance(block, Table):
+                    self.table(block)
+                elif isinstance(block, Remarks):
+                    self.remarks(
+                        block._replace(remarks=[one for one in block.remarks if one.text not in report.verdict])
+                    )
+        if report.requirements:
+            self.table(report.requirements)
+        self.remarks(report.findings)
+
+    def banner(self, title: str, source: str) -> None:
+        self.prose(f"{title}: {source}", "bold")
+        self.write([Text(self.stroke * self.prose_width, "dim")])
+
+    def heading(self, title: str) -> None:
+        self.console.line()
+        self.prose(title, "bold cyan")
+
+    def prose(self, text: str, style: str = "") -> None:
+        self.write([Text(line, style) for line in self.wrapped(text, self.prose_width)])
+
+    def remarks(self, block: Remarks) -> None:
+        if not block.remarks:
+            return
+        self.heading(block.title)
+        indent = max(len(remark.tag) for remark in block.remarks) + _GAP
+        for tag, tone, text, advice in block.remarks:
+            width = self.prose_width - indent
+            lines = [
+                (line, style)
+                for part, style in ((text, ""), (advice, "dim"))
+                if part
+                for line in self.wrapped(part, width)
+            ]
+            tags = zip_longest([tag], lines, fillvalue="")
+            self.write([Text.assemble((str(start).ljust(indent), _TONES[tone]), line) for start, line in tags])
+
+    def table(self, table: Table) -> None:
+        self.heading(table.title)
+        grid = grid_of(table, self.reasons)
+        # Text is spelt as it will be printed before it is measured.
+        columns = [
+            one._replace(heading=self.spelt(one.heading), values=[*map(self.spelt, one.values)]) for one in grid.columns
+        ]
+        grid = grid._replace(columns=columns)
+        for number, panel in enumerate(panels(grid, self.console.width, _GAP)):
+            if number:
+                self.console.line()
+            self.panel(grid, panel, detailed=number == 0)
+        for note in grid.notes:
+            if note not in self.notes:
+                self.notes.add(note)
+                self.prose(note, "dim")
+
+    def panel(self, grid: Grid, panel: Sequence[TextColumn], *, detailed: bool) -> None:
+        room = self.console.width
+        roomy = sum(one.most + one.interval_width + 4 * _GAP for one in panel) <= room
+        gap = 2 * _GAP if roomy else _GAP
+        strips = []
+        for column, width in zip(panel, widths_of(panel, room, gap), strict=True):
+            strips.append(_Strip([column.heading, *column.values], width, column.numeric))
+            if column.intervals:
+                strips.append(_Strip([INTERVAL, *column.intervals], column.interval_width, True, "dim"))
+        lines = self.row(strips, 0, gap, "bold")
+        lines.append(Text(self.stroke * (sum(strip.width + gap for strip in strips) - gap), "dim"))
+        for at, detail in enumerate(grid.details, 1):
+            warning = "yellow" if detail and grid.flags else ""
+            lines += self.row(strips, at, gap, warning)
+            if detail and detailed:
+                text = self.wrapped(f"{'^' if grid.flags else '='} {detail}", self.prose_width - _GAP)
+                lines += [Text(" " * _GAP + line, warning or "dim") for line in text]
+        self.write(lines)
+
+    def row(self, strips: Sequence[_Strip], at: int, gap: int, style: str) -> list[Text]:
+        cells = [self.wrapped(strip.texts[at], strip.width) for strip in strips]
+        lines = [Text(style=style) for _ in range(max(map(len, cells)))]
+        for strip, parts in zip(strips, cells, strict=True):
+            blanks = [""] * (len(lines) - len(parts))
+            for line, part in zip(lines, parts + blanks if at else blanks + parts, strict=True):
+                padding = " " * (strip.width - cell_len(part))
+                line.append(padding + part if strip.right else part + padding, strip.style if at else "")
+                line.append(" " * gap)
+        return lines
+
+    def wrapped(self, text: str, width: int) -> list[str]:
+        text = self.spelt(text)
+        if cell_len(text) <= width:
+            return [text]
+        return [line.plain.rstrip() for line in Text(text).wrap(self.console, max(width, 2), overflow="fold")]
+
+    def spelt(self, text: str) -> str:
+        """With escapes for what the stream cannot encode."""
+        return printable(text).encode(self.console.encoding, "backslashreplace").decode(self.console.encoding)
+
+    def write(self, lines: Sequence[Text]) -> None:
+        for line in lines:
+            line.rstrip()
+        self.console.print(Text("\n").join(lines), soft_wrap=True)
