@@ -97,7 +97,7 @@ def credit(loans: int = 40_000, seed: int = 7) -> Demo:
 
 
 def write_demo(name: str) -> tuple[Path, Path, dict[str, Any]]:
-    """Write a book into the working folder, under a name that no file has. Returns it, its report's path and options."""
+    """Write a book into the working folder under a free name. Returns its path, its report's and its options."""
     demo = {"motor": motor, "credit": credit}[name]()
     rows = zip(*(map(str, column.tolist()) for column in demo.columns.values()), strict=True)
     text = "".join(",".join(row) + "\n" for row in [list(demo.columns), *rows])

@@ -10,7 +10,7 @@ from riskrank.ranking.groups import Groups
 from riskrank.ranking.levels import WHOLE, Level
 from riskrank.ranking.rows import Batch, Floats, Rows
 
-NO_LINE = "The regression has no solution: the predictions are constant, reach the end of their range, or separate the outcomes."
+NO_LINE = "No line fits: the predictions are constant, reach the end of their range, or separate the outcomes."
 _MOST_STEPS = 200
 
 

@@ -15,7 +15,8 @@ def off_level(actual: Floats, expected: Floats, claim_sizes: Floats, alpha: floa
     is set aside before the next is judged, so that one mispriced level does not make the rest look wrong.
     """
     judged = np.flatnonzero((expected > 0) & (actual >= 0))
-    threshold, flagged = alpha / max(1, len(judged)), []
+    threshold = alpha / max(1, len(judged))
+    flagged: list[int] = []
     while len(judged) > 1 and len(flagged) < MOST_FLAGS:
         own, own_expected, size = actual[judged], expected[judged], claim_sizes[judged]
         rest, share = np.maximum(own.sum() - own, 0), own_expected / own_expected.sum()

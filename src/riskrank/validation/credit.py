@@ -59,23 +59,25 @@ def credit_of(subject: Subject, model: Candidate, auc: Figure) -> dict[str, Any]
     order.sort(key=lambda at: names[at] == MISSING)
     graded, overall = totals[:3, order], totals.sum(axis=1)
     has_pd = not model.no_rates
+    tests = dict.fromkeys(("hosmer_lemeshow", "spiegelhalter", "reference_auc"))
+    if has_pd:
+        tests["spiegelhalter"] = _test(credit.spiegelhalter, *overall[3:])
+    if has_pd and grade:
+        tests["hosmer_lemeshow"] = _test(credit.hosmer_lemeshow, graded[0], graded[1], graded[2] / graded[0])
+    if reference and auc["se"]:
+        tests["reference_auc"] = _test(credit.reference_auc_test, auc["value"], auc["se"], reference)
     return {
-        "grades": _tested(names[order], *graded, has_pd) if grade else [],
+        "grades": _tested(names[order], graded, has_pd) if grade else [],
         "credit": {
-            "portfolio": _tested(["Portfolio"], *overall[:3, None], has_pd)[0],
+            "portfolio": _tested(["Portfolio"], overall[:3, None], has_pd)[0],
             "auc_on_grades": _auc_on_grades(subject, levels, risk) if grade else None,
-            "hosmer_lemeshow": _test(credit.hosmer_lemeshow, graded[0], graded[1], graded[2] / graded[0])
-            if grade and has_pd
-            else None,
-            "spiegelhalter": _test(credit.spiegelhalter, *overall[3:]) if has_pd else None,
-            "reference_auc": _test(credit.reference_auc_test, auc["value"], auc["se"], reference)
-            if reference and auc["se"]
-            else None,
+            **tests,
         },
     }
 
 
-def _tested(names: Any, obligors: Floats, defaults: Floats, expected: Floats, has_pd: bool) -> list[dict[str, Any]]:
+def _tested(names: Any, totals: Floats, has_pd: bool) -> list[dict[str, Any]]:
+    obligors, defaults, expected = totals
     mean_pd = np.minimum(expected / obligors, 1) if has_pd else np.full(len(obligors), np.nan)
     table = {
         "grade": names,

@@ -22,6 +22,7 @@ from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.hull import isotonic
 from riskrank.ranking.levels import WHOLE, unique
 from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Floats
 from riskrank.validation.assessment import Assessment, reason_withheld, run_study
 from riskrank.validation.definitions import definitions_of, measures_of
 from riskrank.validation.figures import Figure, figure, records, undefined
@@ -70,11 +71,7 @@ class Headline:
             jobs["curve"] = coarsened(("actual", "exposure"), ("actual", "exposure"))
         if not model.no_rates:
             jobs["blocks"] = isotonic(subject.rated)
-        derived = {
-            name: job.deriving("expected", lambda groups: groups.key * groups.sums["exposure"])
-            for name, job in jobs.items()
-        }
-        return derived
+        return {name: job.deriving("expected", _expected) for name, job in jobs.items()}
 
     def _fit(self, model: Candidate) -> None:
         subject, study = self.subject, self.study
@@ -86,7 +83,7 @@ class Headline:
             study.estimates.update({(model.key, name): estimate for name, estimate in line.items()})
 
     def _scale(self, model: Candidate) -> float:
-        """Predictions are of uncapped loss. Unless scaled to the capped total, an underpriced model would score best."""
+        """Predictions are of uncapped loss. Unless scaled to the capped total, an underpriced model scores best."""
         capped = float(self.study.totals.actual[0])
         return capped / float(self.study.expected(model.key)[0]) if self.subject.settings.cap and capped > 0 else 1.0
 
@@ -148,7 +145,7 @@ class Headline:
             blocks = blocks | {"expected": blocks["expected"] * self._scale(model)}
         curve = reliability_table(blocks)
         shown = np.unique(np.linspace(0, len(curve) - 1, 500).round().astype(np.intp))
-        found = {"measures": measures, "score": score.name, "p": None, "band": None}
+        found: dict[str, Any] = {"measures": measures, "score": score.name, "p": None, "band": None}
         found["reliability"] = {
             "predicted_rate": curve.predicted_rate[shown],
             "observed_rate": curve.observed_rate[shown],
@@ -180,6 +177,10 @@ class Headline:
             | found
             | {"p": found.get("p"), "p_adjusted": None}
         )
+
+
+def _expected(groups: Groups) -> Floats:
+    return groups.key * groups.sums["exposure"]
 
 
 def _or_none(compute: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:

@@ -54,7 +54,7 @@ def _gini_without(headline: Headline, rows: Batch, key: str) -> float | None:
 def _cap(headline: Headline) -> dict[str, Any]:
     def removed(batch: Batch) -> list[Floats]:
         excess = batch["uncapped"] - batch["actual"]
-        return [(excess > 0) * 1.0, excess]
+        return [np.sign(excess), excess]
 
     rows, amount = WHOLE.totals(headline.study.rows, ["uncapped", "actual"], removed)[:, 0]
     share = amount / headline.assessment.actual[0]

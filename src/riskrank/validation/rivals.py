@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riskrank.inference.readings import Readings
-from riskrank.inference.study import Study
+from riskrank.inference.study import Jobs, Study
 from riskrank.measures.lift import banding, double_lift_table, loss_ratio_table
 from riskrank.progress import announce
 from riskrank.ranking.bands import coarsened
@@ -64,7 +64,7 @@ def _ratio_study(subject: Subject, base: Candidate, model: Candidate) -> Study:
     added, sums = ["ratio", "model", "base"], ("actual", "exposure", "model", "base")
     kept = ["actual", "exposure", "count", *(["cluster"] if subject.settings.cluster else [])]
     study = Study(subject.rows.extend(compute, ["exposure", model.key, base.key], added).select(kept + added))
-    jobs = {"bands": banding(sums, subject.settings.bands, is_table=False), "coarse": coarsened(sums)}
+    jobs: Jobs = {"bands": banding(sums, subject.settings.bands, is_table=False), "coarse": coarsened(sums)}
     study.rank_against("ratio", ["base", "model"], jobs)
     return study
 

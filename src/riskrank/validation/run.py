@@ -11,7 +11,8 @@ from riskrank.ranking.levels import WHOLE
 from riskrank.validation.credit import credit_of, cutoffs_of
 from riskrank.validation.definitions import basis_of, definitions_of, ranking_measure
 from riskrank.validation.figures import plain
-from riskrank.validation.findings import findings_of, is_off_level
+from riskrank.validation.findings import findings_of
+from riskrank.validation.findings.of_level import is_off_level
 from riskrank.validation.headline import Headline
 from riskrank.validation.large_losses import large_losses_of
 from riskrank.validation.periods import periods_of, training_of
@@ -81,12 +82,12 @@ def _result_of(book: Book, settings: Settings, rules: list[Rule], command: str |
     }
     headline.release_rows()
     _add_exhibits(result, headline)
-    result = plain(result)
-    off_level = [model.name for model in subject.models if is_off_level(headline, model, result)]
+    result = dict(plain(result))
+    off_level = [model.name for model in subject.models if is_off_level(headline.assessment, model)]
     result["verdicts"] = verdicts_of(result, off_level)
     result["verdict"] = summary_of(result, off_level)
     result["requirements"] = [outcome for rule in rules for outcome in rule.outcomes(result["models"])]
-    result["findings"] = plain(findings_of(headline, result))
+    result["findings"] = plain(findings_of(headline, result, off_level))
     return result
 
 

@@ -2,146 +2,125 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
 
 from riskrank.validation.figures import Figure
-
-Result = dict[str, Any]
+from riskrank.validation.phrases import Result, comparison_of, gini_name, measure_of, shown, too_low_or_high
 
 ALPHA = 0.05
 LEAST_LEVEL_LEAD = 0.05
 """How much nearer to 1 one model's A/E must be, as a log ratio, to count in its favour."""
 _MOST_SENTENCES = 2
 
-
-def shown(found: Figure, digits: int = 3, sign: str = "") -> str:
-    """A figure with its interval, such as "0.465, 95% interval 0.301 to 0.629"."""
-    value, low, high = (
-        None if found[part] is None else f"{found[part]:{sign}.{digits}f}" for part in ("value", "low", "high")
-    )
-    return f"{value}, 95% interval {low} to {high}" if low and high else str(value)
-
-
-def gini_name(result: Result) -> str:
-    return "accuracy ratio" if result["target"] == "event" else "Lorenz Gini"
-
-
-def measure_of(result: Result, model: str, measure: str | None = None) -> Figure:
-    found: Figure = result["models"][model]["measures"][measure or result["basis"]["ranking"]]
-    return found
-
-
-def comparison_of(result: Result, model: str, measure: str) -> Figure:
-    return next(each for each in result["comparisons"] if each["model"] == model and each["measure"] == measure)
+Verdict = tuple[str, str]
+"""A code and a sentence."""
 
 
 def verdicts_of(result: Result, off_level: Collection[str]) -> list[dict[str, str]]:
     champion, *challengers = result["models"]
-    found = [(model, *_judge(result, model, champion, off_level)) for model in challengers]
+    found = [(model, *_Contest(result, model, champion, off_level).verdict()) for model in challengers]
     return [{"model": model, "against": champion, "code": code, "message": message} for model, code, message in found]
 
 
-def _sign(comparison: Figure) -> int:
-    """1 or -1 for a clear difference, 0 otherwise."""
+class _Contest:
+    """``ranks``, ``fits`` and ``level`` are 1 where the model clearly leads, -1 where the champion does, or else 0."""
+
+    def __init__(self, result: Result, model: str, champion: str, off_level: Collection[str]) -> None:
+        self.model, self.champion, self.off_level = model, champion, off_level
+        score = "log_loss" if result["target"] == "event" else "deviance"
+        self.score = score.replace("_", " ")
+        self.gini, self.fit = (comparison_of(result, model, name) for name in (result["basis"]["ranking"], score))
+        self.ratios = {name: measure_of(result, name, "actual_to_expected")["value"] for name in (model, champion)}
+        self.ranks, self.fits, self.level = _clear_sign(self.gini), -_clear_sign(self.fit), self._level_lead()
+        self.leader, self.other = (model, champion)[:: 1 if (self.ranks or self.fits or self.level) > 0 else -1]
+        has_gini = self.gini["value"] is not None
+        self.gap = f"{gini_name(result)} {shown(self.gini, sign='+')}" if has_gini else "no Gini"
+
+    def verdict(self) -> Verdict:
+        if self.gini["p"] is None and self.fit["p"] is None:
+            return self._no_verdict(f"cannot be tested. {self.gini['reason'].removesuffix('.')}")
+        if self.ranks:
+            return self._on_ranking()
+        if self.fits and self.fits == -self.level:
+            fault = f"{self.leader} has the lower {self.score} but is off level (A/E {self.ratios[self.leader]:.2f})"
+            return "mixed", f"{fault}, and neither clearly ranks better ({self.gap})."
+        if self.fits:
+            change = f"its {self.score} is clearly {'lower' if self.fits > 0 else 'higher'}"
+            return self._decided(f"{change}, though their ranking is not clearly different ({self.gap})")
+        if self.level:
+            ratios = f"A/E {self.ratios[self.other]:.2f} against {self.ratios[self.leader]:.2f}"
+            return self._decided(f"they rank alike ({self.gap}), but {self.other} is off level ({ratios})")
+        also = "" if self.fit["value"] is None else f" or in {self.score}"
+        return self._no_verdict(f"do not clearly differ in ranking ({self.gap}){also}")
+
+    def _on_ranking(self) -> Verdict:
+        """A clear lead in ranking wins only if level and fit do not speak against it."""
+        direction = "better" if self.ranks > 0 else "worse"
+        lead = f"{self.model} ranks {direction} than {self.champion} ({self.gap})"
+        outweighed = self.other not in self.off_level or self.ranks in (-self.level, -self.fits)
+        if self.leader in self.off_level and outweighed:
+            fault = f"is off level (A/E {self.ratios[self.leader]:.2f})."
+            if self.ranks > 0:
+                return "ranks_better_off_level", f"{lead} but {fault}"
+            return "ranks_worse_better_level", f"{lead}, but {self.champion} {fault}"
+        if self.fit["value"] is None:
+            return f"ranks_{direction}", f"{lead}. Their {self.score} cannot be compared, so no winner is named."
+        change = f"its {self.score} is {'lower' if self.fit['value'] < 0 else 'higher'}"
+        if self.fit["value"] * self.ranks >= 0:
+            return "mixed", f"{lead} but {change}, so neither wins."
+        doubt = "" if self.fits else ", though not clearly"
+        return self._decided(f"it ranks {direction} ({self.gap}) and {change}{doubt}")
+
+    def _decided(self, evidence: str) -> Verdict:
+        code = "better" if self.leader == self.model else "worse"
+        return code, f"{self.model} is {code} than {self.champion}: {evidence}."
+
+    def _no_verdict(self, reason: str) -> Verdict:
+        return "cannot_tell", f"We cannot tell them apart: {self.model} and {self.champion} {reason}."
+
+    def _level_lead(self) -> int:
+        """One model leads if the other is off level and it is itself markedly nearer to 1."""
+        if not all(ratio is not None and ratio > 0 for ratio in self.ratios.values()):
+            return 0
+        lead = abs(math.log(self.ratios[self.champion])) - abs(math.log(self.ratios[self.model]))
+        behind = self.champion if lead > 0 else self.model
+        return int(math.copysign(abs(lead) >= LEAST_LEVEL_LEAD and behind in self.off_level, lead))
+
+
+def _clear_sign(comparison: Figure) -> int:
     p = comparison["p_adjusted"]
     return 0 if p is None or p >= ALPHA else 1 if comparison["value"] > 0 else -1
-
-
-def _judge(result: Result, model: str, champion: str, off_level: Collection[str]) -> tuple[str, str]:
-    score = "log_loss" if result["target"] == "event" else "deviance"
-    gini, fit = comparison_of(result, model, result["basis"]["ranking"]), comparison_of(result, model, score)
-    score, ranks, fits = score.replace("_", " "), _sign(gini), -_sign(fit)
-    if gini["p"] is None and fit["p"] is None:
-        return "cannot_tell", f"We cannot tell them apart: {model} and {champion} cannot be tested. {gini['reason']}"
-    gap = f"{gini_name(result)} {shown(gini, sign='+')}" if gini["value"] is not None else "no Gini"
-    ratios = {name: measure_of(result, name, "actual_to_expected")["value"] for name in (model, champion)}
-    level = _level_lead(ratios, model, champion, off_level)
-    better, worse = (model, champion) if (ranks or fits or level) > 0 else (champion, model)
-
-    if ranks and better in off_level and (worse not in off_level or ranks in (-level, -fits)):
-        code = "ranks_better_off_level" if ranks > 0 else "ranks_worse_better_level"
-        whose = "is off level" if ranks > 0 else f"{champion} is off level"
-        direction = "better" if ranks > 0 else "worse"
-        return code, f"{model} ranks {direction} than {champion} ({gap}) but {whose} (A/E {ratios[better]:.2f})."
-    if ranks:
-        direction = "better" if ranks > 0 else "worse"
-        if fit["value"] is None:
-            return (
-                f"ranks_{direction}",
-                f"{model} ranks {direction} than {champion} ({gap}), but ranking alone names no winner, and their {score} cannot be compared.",
-            )
-        change = "lower" if fit["value"] < 0 else "higher"
-        if fit["value"] * ranks >= 0:
-            return (
-                "mixed",
-                f"{model} ranks {direction} than {champion} ({gap}) but its {score} is {change}, so neither wins.",
-            )
-        evidence = f"it ranks {direction} ({gap}) and its {score} is {change}{'' if fits else ', though not clearly'}"
-    elif fits and fits != -level:
-        evidence = f"its {score} is clearly {'lower' if fits > 0 else 'higher'}, though their ranking is not clearly different ({gap})"
-    elif fits:
-        return (
-            "mixed",
-            f"{better} has the lower {score} but is off level (A/E {ratios[better]:.2f}), and neither clearly ranks better ({gap}).",
-        )
-    elif level:
-        evidence = (
-            f"they rank alike ({gap}), but {worse} is off level (A/E {ratios[worse]:.2f} against {ratios[better]:.2f})"
-        )
-    else:
-        also = "" if fit["value"] is None else f" or in {score}"
-        return (
-            "cannot_tell",
-            f"We cannot tell them apart: {model} and {champion} do not clearly differ in ranking ({gap}){also}.",
-        )
-    code = "better" if better == model else "worse"
-    return code, f"{model} is {code} than {champion}: {evidence}."
-
-
-def _level_lead(ratios: dict[str, Any], model: str, champion: str, off_level: Collection[str]) -> int:
-    """1 if the champion is off level and the model markedly nearer to 1, -1 the other way round."""
-    if not (ratios[model] and ratios[champion]):
-        return 0
-    lead = abs(math.log(ratios[champion])) - abs(math.log(ratios[model]))
-    return (lead >= LEAST_LEVEL_LEAD and champion in off_level) - (lead <= -LEAST_LEVEL_LEAD and model in off_level)
 
 
 def summary_of(result: Result, off_level: Collection[str]) -> str:
     champion, verdicts = next(iter(result["models"])), result["verdicts"]
     if measure_of(result, champion)["value"] is None:
         return f"The ranking cannot be judged. {measure_of(result, champion)['reason']}"
-    sentences = [
-        f"{champion} {_ranking_words(result, champion)}{_level_words(result, champion, champion in off_level)}."
-    ]
+    opening = f"{champion} {_ranking_words(result, champion)}; {_level_words(result, champion, champion in off_level)}."
     if len(verdicts) <= _MOST_SENTENCES:
-        return " ".join(sentences + [verdict["message"] for verdict in verdicts])
-    winners = ", ".join(verdict["model"] for verdict in verdicts if verdict["code"] == "better")
-    challengers = f"its {len(verdicts)} challengers"
-    return f"{sentences[0]} " + (
-        f"Of {challengers}, these are better: {winners}." if winners else f"None of {challengers} is clearly better."
-    )
+        return " ".join([opening, *(verdict["message"] for verdict in verdicts)])
+    if winners := ", ".join(verdict["model"] for verdict in verdicts if verdict["code"] == "better"):
+        return f"{opening} Of its {len(verdicts)} challengers, these are better: {winners}."
+    return f"{opening} None of its {len(verdicts)} challengers is clearly better."
 
 
 def _ranking_words(result: Result, model: str) -> str:
     gini = measure_of(result, model)
     if gini["low"] is None:
-        return f"has a {gini_name(result)} of {shown(gini)}".replace("a accuracy", "an accuracy")
-    words = (
-        "ranks risk" if gini["low"] > 0 else "ranks risk backward" if gini["high"] < 0 else "does not clearly rank risk"
-    )
+        return f"scores {shown(gini)} on the {gini_name(result)}, with no interval"
+    words = "ranks risk" if gini["low"] > 0 else "runs backward" if gini["high"] < 0 else "does not clearly rank risk"
     return f"{words} ({gini_name(result)} {shown(gini)})"
 
 
 def _level_words(result: Result, model: str, is_off: bool) -> str:
     level = measure_of(result, model, "actual_to_expected")
     if level["value"] is None:
-        return "; it states no rate, so its level is not judged"
+        return "it states no rate, so its level is not judged"
     if is_off:
-        words = f"its predictions are too {'low' if level['value'] > 1 else 'high'}"
+        words = f"its predictions are {too_low_or_high(level)}"
     elif level["low"] is None:
         words = "its level cannot be tested"
     elif level["low"] <= 1 <= level["high"]:
         words = "its level is not clearly off"
     else:
-        words = f"its predictions may be {'somewhat ' if abs(level['value'] - 1) < 0.1 else ''}too {'low' if level['value'] > 1 else 'high'}"
-    return f"; {words} (A/E {shown(level, 2)})"
+        words = f"its predictions may be {'somewhat ' * (abs(level['value'] - 1) < 0.1)}{too_low_or_high(level)}"
+    return f"{words} (A/E {shown(level, 2)})"
