@@ -9,11 +9,16 @@ import duckdb
 import numpy as np
 
 from riskrank.inputs.layout import Layout
-from riskrank.inputs.loading import load_book
+from riskrank.inputs.loading import open_book
 from riskrank.threads import thread_count
 
 REPEATS = 3
 LAYOUT = Layout(target="pure-premium", loss="loss", exposure="exposure", predicted=("pp_glm", "pp_gbm"))
+
+
+def checked_losses(path: str) -> np.ndarray:
+    with open_book(path, LAYOUT) as book:
+        return book.rows.data["actual"]
 
 
 def main(rows: int) -> None:
@@ -30,7 +35,7 @@ def main(rows: int) -> None:
             "DuckDB, typed": lambda: (
                 connection.read_csv(path).select("loss, exposure, pp_glm, pp_gbm").fetchnumpy()["loss"]
             ),
-            "riskrank, checked and hashed": lambda: load_book(path, LAYOUT).rows.data["actual"],
+            "riskrank, checked and hashed": lambda: checked_losses(path),
         }
         seconds, losses = {name: [] for name in readers}, {}
         for _ in range(REPEATS):

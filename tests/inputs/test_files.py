@@ -6,9 +6,11 @@ import hashlib
 import io
 import random
 import sys
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
+import duckdb
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -17,9 +19,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from riskrank.errors import InputError
-from riskrank.inputs import delimited, query, workbook
+from riskrank.inputs import delimited, holding, query, workbook
 from riskrank.inputs.layout import Layout
-from riskrank.inputs.loading import load_book, load_numbers
+from riskrank.inputs.loading import load_numbers, open_book
 
 CLEAN = "id,loss,exposure,p,region\n1,0,0.5,10.25,Zürich\n2,1200.5,1,30,O'Neil\n3,0,0.25,20,NA\n4,70,1,5,O'Neil\n"
 DATA = {
@@ -33,7 +35,8 @@ SHEET = [list(DATA), *map(list, zip(*DATA.values(), strict=True))]
 
 def load(source, **options):
     columns = {"loss": "loss", "exposure": "exposure", "predicted": ("p",), "by": ("region",)}
-    return load_book(source, Layout(target="pure-premium", **columns | options))
+    with open_book(source, Layout(target="pure-premium", **columns | options)) as book:
+        return book
 
 
 def assert_clean(book):
@@ -86,6 +89,7 @@ FORMS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "header case": CLEAN.replace("loss,exposure", "LOSS , Exposure"),
     "label case": CLEAN.replace("5,O'Neil", "5, o'neil "),
+    "curly apostrophe": CLEAN.replace("5,O'Neil", "5,O\u2019Neil"),
     "money": CLEAN.replace("1200.5", '"$1,200.50"').replace("0.25,20", "25%,2e1"),
 }
 
@@ -118,6 +122,25 @@ def test_stated_encoding(write):
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
 def test_frames(make):
     assert_clean(load(make({name: pa.array(values) for name, values in DATA.items()})))
+
+
+def test_duckdb_relation():
+    with duckdb.connect() as connection:
+        assert_clean(load(connection.from_arrow(pa.table(DATA)).select("*, 1 AS other")))
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame])
+def test_local_dates_are_kept(make):
+    frame = make(DATA | {"day": [datetime(2024, 1, 1, tzinfo=ZoneInfo("Europe/Paris"))] * 4}, strict=False)
+    assert load(frame, period="day").period.levels == ("2024-01",)
+
+
+@pytest.mark.parametrize("form", ["clean", "titles", "empty rows", "mixed line ends", "line of spaces"])
+def test_long_files_are_streamed_by_the_same_rules(write, monkeypatch, form):
+    monkeypatch.setattr(holding, "_FEW_ROWS", 0)
+    assert_clean(load(write(FORMS[form])))
+    with pytest.raises(InputError, match="has 3 cells"):
+        load(write(FORMS[form] + "5,0,1"), by=())
 
 
 def test_frame_of_odd_types():
@@ -168,8 +191,8 @@ def test_workbook(excel):
 def test_workbook_keeps_digits_and_dates(excel):
     rows = [["y", "p", "day"], [0, 0.1234567890123, date(2023, 1, 5)], [1, "50%", date(2024, 3, 1)], [1, 1.234, None]]
     layout = Layout(target="event", outcome="y", predicted=("p",), period="day", period_unit="year")
-    book = load_book(excel(data=rows), layout)
-    assert book.rows.data["model_0"].tolist() == [0.1234567890123, 0.5, 1.234]
+    with open_book(excel(data=rows), layout) as book:
+        assert book.rows.data["model_0"].tolist() == [0.1234567890123, 0.5, 1.234]
     assert book.period.levels == ("2023", "2024", "(missing)")
 
 

@@ -7,11 +7,8 @@ import pyarrow as pa
 import pytest
 
 from riskrank.errors import InputError
-from riskrank.inputs.files import Reading
 from riskrank.inputs.layout import Layout
-from riskrank.inputs.loading import load_book, open_source
-from riskrank.inputs.options import wanted_columns
-from riskrank.inputs.rules import check_book
+from riskrank.inputs.loading import open_book
 
 DATA = {"y": [0, 1, 0, 1], "e": [1, 0.5, 0.25, 1], "p": [0.1, 0.2, 0.3, 0.4]}
 FREQUENCY = Layout(target="frequency", claims="y", exposure="e", predicted=("p",))
@@ -19,7 +16,8 @@ EVENT = {"target": "event", "outcome": "y"}
 
 
 def load(data=None, **options):
-    return load_book(pa.table(DATA | (data or {})), replace(FREQUENCY, **options))
+    with open_book(pa.table(DATA | (data or {})), replace(FREQUENCY, **options)) as book:
+        return book
 
 
 def column(book, key):
@@ -59,6 +57,7 @@ def notes(book):
         ({"y": ["good", "bad", "good", "bad"]}, EVENT | {"event": "poor"}, "'poor' is not in"),
         ({"n": [1, 0, 1, 1]}, EVENT | {"trials": "n"}, "above --trials on row 2"),
         ({"n": [9] * 4, "y": [0.1, 0, 0, 0]}, EVENT | {"trials": "n"}, "counts, not rates"),
+        ({"d": [44940, 44941, 45000, 45301]}, {"period": "d"}, "'44940'.*counts of days"),
         ({"d": ["03/04/2026"] * 4}, {"period": "d"}, "--date-order"),
         ({"d": ["2026-01-31"] * 3 + ["2026-02-31"]}, {"period": "d"}, "'2026-02-31' is not a date"),
     ],
@@ -119,11 +118,19 @@ def test_trials_unfold():
     assert (column(book, "actual"), column(book, "count")) == ([0, 1, 1, 0], [5, 1, 1, 6])
 
 
-def test_split_and_cluster():
-    book = load(
-        {"s": ["train", "Test", "test", "valid"], "c": ["b", "a", "B ", "c"]}, split="s", holdout="test", cluster="c"
-    )
-    assert (book.row_count, column(book, "holdout"), column(book, "cluster")) == (2, [0, 1, 1, 0], [1, 0, 1, 2])
+def test_split():
+    book = load({"s": ["train", "Test", "test", "valid"]}, split="s", holdout="test")
+    assert (book.row_count, column(book, "holdout")) == (2, [0, 1, 1, 0])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["b", "a", "B ", "c"], ["7", "007", "7.0", "-7"], [2**60, 2**60 + 1, 2**60, 1], [0.0, 0.5, -0.0, 1e300]],
+)
+def test_clusters(labels):
+    codes = column(load({"c": labels}, cluster="c"), "cluster")
+    assert [codes.index(code) for code in codes] == [0, 1, 0, 3]
+    assert np.isfinite(codes).all()
 
 
 def test_groups_are_suspected():
@@ -165,6 +172,7 @@ def test_many_numbers_stay_numbers_unless_they_are_codes():
         (pd.to_datetime(["2024-01-01", "2023-06-01"]).tz_localize("Europe/Paris"), {}, ("2023-06", "2024-01")),
         (["Q1 2024", "Q4 2023"], {}, ("Q4 2023", "Q1 2024")),
         (["2024-04", "2024-03"], {"period_unit": "quarter"}, ("2024-Q1", "2024-Q2")),
+        ([20241, 20234], {}, ("20234", "20241")),
         (["April", "March"], {}, ("March", "April")),
         ([2024.0, 2023.0], {"period_unit": "year"}, ("2023", "2024")),
     ],
@@ -195,19 +203,7 @@ def test_total_without_exposure_takes_the_average_rate():
 @pytest.mark.parametrize(("target", "prefix"), [("frequency", "freq"), ("severity", "sev"), ("pure-premium", "pp")])
 def test_real_rates_pass(shared, name, target, prefix):
     columns = {"claims": "claim_count", "loss": "loss", "exposure": "exposure", "premium": "current_premium"}
-    book = load_book(
-        shared / "data" / name, Layout(target=target, predicted=(f"{prefix}_glm", f"{prefix}_gbm"), **columns)
-    )
-    assert book.grain == "policies"
+    layout = Layout(target=target, predicted=(f"{prefix}_glm", f"{prefix}_gbm"), **columns)
+    with open_book(shared / "data" / name, layout) as book:
+        assert book.grain == "policies"
     assert set(notes(book)) <= {"read_as_rates", "zero_exposure"}
-
-
-def test_batch_size_changes_nothing():
-    data = DATA | {"p": [None, 0.25, 0.5, 1], "g": ["x", "b", None, "a"]}
-    layout = replace(FREQUENCY, by=("g",), drop_missing=True, predicted_as="total")
-    columns = wanted_columns(layout)
-    with open_source(pa.table(data), list(columns.values()), Reading()) as source:
-        whole = check_book(source, columns, layout)
-        single = check_book(replace(source, rows=replace(source.rows, batch_rows=1)), columns, layout)
-    assert (single.notes, single.segments) == (whole.notes, whole.segments)
-    np.testing.assert_equal(single.rows.data, whole.rows.data)

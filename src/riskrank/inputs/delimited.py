@@ -70,16 +70,17 @@ def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scrat
 
     def mend() -> Table:
         announce("Checking each line")
-        return replace(table, relation=_relation(_rewrite(dialect, scratch / "mended.csv"), dialect), mend=None)
+        return table_of(_rewrite(dialect, scratch / "mended.csv"))
+
+    def table_of(file: Path) -> Table:
+        most_rows = file.stat().st_size // len(dialect.header) + 1
+        return Table(_relation(file, dialect, has_header=file == path), indexes, look_up, most_rows, typed_by_hand=True)
 
     if dialect.encoding == "utf-8" and dialect.header_end == 1:
-        relation = _relation(path, dialect, has_header=True)
-    else:
-        with dialect.body() as body, (scratch / "body.csv").open("w", encoding="utf_8", newline="") as copy:
-            shutil.copyfileobj(body, copy)
-        relation = _relation(scratch / "body.csv", dialect)
-    table = Table(relation, indexes, look_up, typed_by_hand=True, mend=mend)
-    return table
+        return replace(table_of(path), mend=mend)
+    with dialect.body() as body, (scratch / "body.csv").open("w", encoding="utf_8", newline="") as copy:
+        shutil.copyfileobj(body, copy)
+    return replace(table_of(scratch / "body.csv"), mend=mend)
 
 
 def _codec(encoding: str) -> str:
@@ -132,7 +133,7 @@ def _find_dialect(path: Path, names: Sequence[str], encoding: str) -> Dialect:
     return max(candidates, key=lambda dialect: header_score(dialect.header, names))
 
 
-def _relation(path: Path, dialect: Dialect, has_header: bool = False) -> str:
+def _relation(path: Path, dialect: Dialect, has_header: bool) -> str:
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(dialect.header)))
     return f"""read_csv({path_sql(path)}, columns = {{{columns}}}, header = {has_header}, auto_detect = false,
         delim = {literal(dialect.delimiter)}, quote = '"', escape = '"', compression = 'none', strict_mode = true,

@@ -62,11 +62,11 @@ def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Co
     if start.startswith((b"ARROW1\0", _ARROW_STREAM)):
         from riskrank.inputs.frames import open_arrow
 
-        return open_arrow(path, names, connection, start.startswith(_ARROW_STREAM))
+        return open_arrow(path, names, connection, scratch, start.startswith(_ARROW_STREAM))
     if start.startswith(_SAS):
         from riskrank.inputs.frames import open_sas
 
-        return open_sas(path, names, connection, reading.encoding)
+        return open_sas(path, names, connection, scratch, reading.encoding)
     return open_delimited(path, names, reading.encoding, scratch)
 
 

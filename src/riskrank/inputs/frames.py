@@ -12,27 +12,31 @@ import pyarrow as pa
 from riskrank.errors import InputError
 from riskrank.inputs.headers import find_columns
 from riskrank.inputs.numerals import reads_two_ways
+from riskrank.inputs.parquet import open_parquet
 from riskrank.inputs.source import Line
 from riskrank.inputs.table import Connection, Table
 from riskrank.inputs.wording import first_line
 from riskrank.ranking.rows import Floats
 
 
-def open_frame(native: Any, names: Sequence[str], connection: Connection) -> Table:
+def open_frame(native: Any, names: Sequence[str], connection: Connection, scratch: Path) -> Table:
     import narwhals as nw
 
     try:
         frame = nw.from_native(native)
     except TypeError:
-        raise InputError(f"Give a path or a pandas, Polars or Arrow table, not a {type(native).__name__}.") from None
+        raise InputError(f"Give a path or a data frame, not a {type(native).__name__}.") from None
     except nw.exceptions.DuplicateError:
         raise InputError("Two columns of the table have one name. Rename or remove one.") from None
     header = frame.collect_schema().names()
     indexes = find_columns([str(name) for name in header], names)
     if isinstance(frame, nw.LazyFrame):
-        return open_frame(
-            frame.select(header[at] for at in set(indexes.values())).collect().to_native(), names, connection
-        )
+        # Its query runs once, and its rows need never be in memory together.
+        wanted = frame.select(*{header[at] for at in indexes.values()})
+        zoned = [name for name, kind in wanted.collect_schema().items() if getattr(kind, "time_zone", None)]
+        local = wanted.with_columns(nw.col(zoned).dt.replace_time_zone(None)) if zoned else wanted
+        local.sink_parquet(scratch / "frame.parquet")
+        return open_parquet(scratch / "frame.parquet", names, connection)
 
     def column(index: int) -> Any:
         series = frame.get_column(header[index])
@@ -50,7 +54,7 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection) -> Tab
     return arrow_table({index: column(index) for index in indexes.values()}, indexes, look_up, connection)
 
 
-def open_arrow(path: Path, names: Sequence[str], connection: Connection, is_stream: bool) -> Table:
+def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch: Path, is_stream: bool) -> Table:
     opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
     try:
         header = opener(pa.OSFile(str(path))).schema.names
@@ -58,10 +62,10 @@ def open_arrow(path: Path, names: Sequence[str], connection: Connection, is_stre
         table = opener(pa.OSFile(str(path)), options=options).read_all()
     except pa.ArrowException as error:
         raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
-    return open_frame(table, names, connection)
+    return open_frame(table, names, connection, scratch)
 
 
-def open_sas(path: Path, names: Sequence[str], connection: Connection, encoding: str | None) -> Table:
+def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: Path, encoding: str | None) -> Table:
     try:
         import pyreadstat
     except ImportError:
@@ -72,19 +76,20 @@ def open_sas(path: Path, names: Sequence[str], connection: Connection, encoding:
         data, _ = read(usecols=[header[index] for index in set(find_columns(header, names).values())])
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"The SAS file cannot be read: {first_line(error)}. Export it again.") from None
-    return open_frame(pa.table(data), names, connection)
+    return open_frame(pa.table(data), names, connection, scratch)
 
 
 def arrow_table(
     columns: Mapping[int, Any], indexes: Mapping[str, int], look_up: Callable[[int], Line], connection: Connection
 ) -> Table:
-    connection.register("frame", pa.table({f"c{index}": _for_duckdb(column) for index, column in columns.items()}))
+    table = pa.table({f"c{index}": _for_duckdb(column) for index, column in columns.items()})
+    connection.register("frame", table)
     arrays = {
         name: partial(_floats, columns[index])
         for name, index in indexes.items()
         if pa.types.is_floating(columns[index].type) or pa.types.is_integer(columns[index].type)
     }
-    return Table("frame", indexes, look_up, arrays=arrays)
+    return Table("frame", indexes, look_up, len(table), arrays=arrays)
 
 
 def _for_duckdb(column: Any) -> Any:

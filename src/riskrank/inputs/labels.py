@@ -22,8 +22,8 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """What is left of a name or label when case and spacing are set aside."""
-    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+    """What is left of a name or label when case, spacing and the style of apostrophes are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().replace("\u2019", "'").split())
 
 
 def natural_order(label: str) -> tuple[list[str | float], str]:

@@ -1,37 +1,52 @@
 """From a path, standard input or a data frame to checked columns."""
 
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
-from riskrank.engines.memory import MemoryRows
+from riskrank.engines.budget import Budget
+from riskrank.engines.disk import DiskRows
+from riskrank.engines.spill import Spill, no_room
 from riskrank.errors import InputError
 from riskrank.inputs.book import Book
 from riskrank.inputs.files import Reading, open_file, sha256, stored
+from riskrank.inputs.holding import hold
 from riskrank.inputs.layout import Layout
 from riskrank.inputs.numerals import Mark
 from riskrank.inputs.options import wanted_columns
 from riskrank.inputs.query import Planner, Query
 from riskrank.inputs.rules import check_book, check_numbers
-from riskrank.inputs.source import POSITION, Column, Source
-from riskrank.inputs.table import Connection, Table, connect
+from riskrank.inputs.source import Column, Source
+from riskrank.inputs.table import connect
 from riskrank.inputs.tally import keep
 from riskrank.inputs.wording import first_line
 from riskrank.progress import announce
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Floats, Rows
 
 
-def load_book(source: object, layout: Layout) -> Book:
-    """Read and check the columns that ``layout`` names. ``source`` is a path, "-" or a data frame."""
+@contextmanager
+def open_book(source: object, layout: Layout) -> Iterator[Book]:
+    """Read and check the columns that ``layout`` names. ``source`` is a path, "-" or a data frame.
+
+    What the rows take up on disk or on a cluster is freed when the block ends.
+    """
     columns = wanted_columns(layout)
-    with open_source(source, list(columns.values()), Reading(layout.sheet, layout.encoding, layout.decimal)) as raw:
-        return check_book(raw, columns, layout)
+    budget = Budget.of(layout.memory_limit, len(columns), len(layout.predicted), clustered=bool(layout.cluster))
+    reading = Reading(layout.sheet, layout.encoding, layout.decimal)
+    with ExitStack() as holdings:
+        with open_source(source, list(columns.values()), reading, budget, holdings) as raw:
+            announce("Checking the rows")
+            book = check_book(raw, columns, layout)
+        del raw
+        yield book
 
 
 def load_numbers(
@@ -44,18 +59,21 @@ def load_numbers(
 ) -> dict[str, Floats]:
     """Read columns of finite numbers, zero or more. The first is checked for a totals row."""
     wanted = [Column(f"values_{index}", name) for index, name in enumerate(columns)]
-    with open_source(source, wanted, Reading(sheet, encoding, decimal)) as raw:
+    reading, budget = Reading(sheet, encoding, decimal), Budget.of(None, len(columns), 0)
+    with ExitStack() as holdings, open_source(source, wanted, reading, budget, holdings) as raw:
         check_numbers(raw, wanted)
         parts = raw.rows.scan(lambda batch: batch, raw.rows.columns)
     return {column.name: np.concatenate([part[column.key] for part in parts]) for column in wanted}
 
 
 @contextmanager
-def open_source(source: object, columns: Sequence[Column], reading: Reading) -> Iterator[Source]:
-    """Read the columns unchecked. Rows can be looked up until the block ends."""
+def open_source(
+    source: Any, columns: Sequence[Column], reading: Reading, budget: Budget, holdings: ExitStack
+) -> Iterator[Source]:
+    """Read the columns unchecked. Rows can be looked up until the block ends, and last until ``holdings`` closes."""
     names = list(dict.fromkeys(column.name for column in columns))
     is_path = isinstance(source, str | os.PathLike)
-    given = os.fsdecode(source) if isinstance(source, str | os.PathLike) else _describe(source)
+    given = os.fsdecode(source) if is_path else _describe(source)
     name = "standard input" if given == "-" else given
     announce(f"Reading {name}")
     with (
@@ -68,12 +86,25 @@ def open_source(source: object, columns: Sequence[Column], reading: Reading) -> 
             path = stored(given, Path(folder))
             digest = beside.submit(sha256, path)
             table = open_file(path, names, reading, connection, Path(folder))
+        elif given == "pyspark DataFrame" and hasattr(source, "mapInArrow"):
+            from riskrank.engines.checkpoints import Checkpoints
+            from riskrank.inputs.spark_frames import open_spark
+
+            if budget.stated:
+                raise InputError("--memory-limit does not apply on Spark, where the session sets memory. Remove it.")
+            checkpoints = holdings.enter_context(closing(Checkpoints()))
+            yield open_spark(source, columns, reading.decimal, connection, checkpoints)
+            return
         else:
             from riskrank.inputs.frames import open_frame
 
-            table = open_frame(source, names, connection)
-        rows, query = _read(Planner(connection, table, columns, reading.decimal))
-        yield Source(rows, query.labels, table.look_up, name, digest.result() if is_path else None)
+            table = open_frame(source, names, connection, Path(folder))
+        if not budget.holds(table.most_rows):
+            connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'")
+        spill = holdings.enter_context(closing(Spill(budget)))
+        rows, query = _read(Planner(connection, table, columns, reading.decimal), spill)
+        engine: Any = "duckdb" if isinstance(rows, DiskRows) else "memory"
+        yield Source(rows, query.labels, table.look_up, name, digest.result() if is_path else None, engine)
 
 
 def _describe(frame: object) -> str:
@@ -94,44 +125,36 @@ def _failures_refused(name: str) -> Iterator[None]:
         ) from None
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
+    except duckdb.OutOfMemoryException:
+        raise InputError(f"{name!r} cannot be read in so little memory. Raise --memory-limit.") from None
     except (OSError, duckdb.Error) as error:
+        if (full := os.strerror(errno.ENOSPC)) in str(error):
+            raise no_room(full) from None
         raise InputError(f"{name!r} cannot be read: {first_line(error)}.") from None
 
 
-def _read(planner: Planner) -> tuple[Rows, Query]:
+def _read(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
     import duckdb
 
     try:
-        return _read_cells(planner)
-    except duckdb.InvalidInputException:
-        if planner.table.mend is None:
+        return _read_cells(planner, spill)
+    except (duckdb.Error, OSError) as error:  # In a stream of batches, only its words tell the kind of error.
+        if planner.table.mend is None or "Invalid Input Error" not in str(error):
             raise
-    return _read_cells(replace(planner, table=planner.table.mend()))
+    return _read_cells(replace(planner, table=planner.table.mend()), spill)
 
 
-def _read_cells(planner: Planner) -> tuple[Rows, Query]:
+def _read_cells(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
     query = planner.plan()
-    rows: Rows = _fetch(query, planner.connection, planner.table, planner.columns)
+    rows = hold(query, planner, spill)
     # Telling an empty row from one that lacks only the wanted cells means reading every column, so it waits for need.
     if planner.table.typed_by_hand and _may_have_empty_rows(rows, planner.columns, query):
-        wider = replace(query, expressions={**query.expressions, "filled": planner.filled_sql()})
-        marked = _fetch(wider, planner.connection, planner.table, planner.columns)
-        rows = keep(marked, lambda batch: batch["filled"] == 1).select(rows.columns)
+        names = rows.columns
+        rows = hold(query.adding("filled", planner.filled_sql()), planner, spill)
+        rows = keep(rows, lambda batch: batch["filled"] == 1).select(names)
     return rows, query
 
 
 def _may_have_empty_rows(rows: Rows, columns: Sequence[Column], query: Query) -> bool:
     keys = [column.key for column in columns if column.key not in query.labels]
     return any(rows.scan(lambda batch: np.logical_and.reduce([np.isnan(batch[key]) for key in keys]).any(), keys))
-
-
-def _fetch(query: Query, connection: Connection, table: Table, columns: Sequence[Column]) -> MemoryRows:
-    """Bring the query's columns into memory, without copying those that are there already."""
-    data: Batch = {
-        column.key: table.arrays[column.name]()
-        for column in columns
-        if column.name in table.arrays and column.kind != "identifier" and column.key not in query.labels
-    }
-    if keys := [key for key in query.expressions if key not in data]:
-        data |= {key: np.asarray(values) for key, values in connection.sql(query.sql(keys)).fetchnumpy().items()}
-    return MemoryRows(data | {POSITION: np.arange(len(data[columns[0].key]), dtype=np.float64)})

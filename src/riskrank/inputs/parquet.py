@@ -24,7 +24,8 @@ def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Ta
         (cells,) = connection.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {relation} LIMIT 1 OFFSET {position}").fetchall()
         return Line(f"row {position + 1}", [cell or "" for cell in cells], indexes)
 
-    return Table(relation, indexes, look_up)
+    ((count,),) = connection.sql(f"SELECT count(*) FROM {scan}").fetchall()
+    return Table(relation, indexes, look_up, count)
 
 
 def _parts(folder: Path) -> list[Path]:

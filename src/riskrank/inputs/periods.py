@@ -34,6 +34,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = r"(?P<month>\d\d?)"
 _NAME = r"(?P<month>[^\W\d_]{3,10})"
 _BREAK = r"[-/., ]"
+_DAY_COUNT = r"[1-5]\d{4}([.,]\d+)?"
 _DAY_FIRST = rf"{_DAY}{_BREAK}+{_MONTH}{_BREAK}+{_ANY_YEAR}"
 _MONTH_FIRST = rf"{_MONTH}{_BREAK}+{_DAY}{_BREAK}+{_ANY_YEAR}"
 _DAYS = (
@@ -58,6 +59,11 @@ def periods_of(texts: Sequence[str], layout: Layout) -> tuple[list[str], list[fl
     """The periods in time order, and each text's period, NaN for a blank."""
     name, unit = quoted(str(layout.period)), layout.period_unit
     filled = sorted(text for text in texts if not is_blank(text))
+    if filled and all(re.fullmatch(_DAY_COUNT, fold(text)) for text in filled) and not _are_quarter_codes(filled):
+        raise InputError(
+            f"Column {name} holds numbers such as {quoted(filled[0])}, which look like dates that Excel or SAS keeps "
+            "as counts of days. Format them as dates and export again."
+        )
     months = _months_of_days(filled, name, layout.date_order)
     if months:
         unit = unit or _unit_for(list(months.values()))
@@ -71,6 +77,10 @@ def periods_of(texts: Sequence[str], layout: Layout) -> tuple[list[str], list[fl
     if months and unit:
         return levels_of([_period_name(months[text], unit) if text in months else "" for text in texts])
     return levels_of(["" if is_blank(text) else text for text in texts], _time_order(filled))
+
+
+def _are_quarter_codes(texts: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"(19|20)\d\d[1-4]", fold(text)) for text in texts)
 
 
 def _months_of_days(texts: Sequence[str], name: str, order: str | None) -> dict[str, Month]:

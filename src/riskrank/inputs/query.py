@@ -1,8 +1,10 @@
 """The SQL that turns a table's cells into columns of floats."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inputs.numerals import (
@@ -18,8 +20,11 @@ from riskrank.inputs.numerals import (
 from riskrank.inputs.source import MAX_LEVELS, POSITION, Column
 from riskrank.inputs.table import Connection, Table
 from riskrank.inputs.wording import quoted
+from riskrank.ranking.rows import Batch
 
 MOST_NUMERIC_LEVELS = 20
+SURELY_MANY = 10 * MOST_NUMERIC_LEVELS
+"""So many spellings are too many numbers to list, without a look at which of them are equal."""
 
 _SAMPLE_ROWS = 500
 _NAN = "'nan'::DOUBLE"
@@ -33,15 +38,21 @@ class Query:
     """SQL for each column, by key: a DOUBLE that is never null."""
     labels: Mapping[str, Sequence[str]]
 
+    enums: Mapping[str, Sequence[str]]
+    """The texts of each type that the expressions use."""
+
+    def adding(self, key: str, expression: str) -> "Query":
+        return replace(self, expressions={**self.expressions, key: expression})
+
+    def prepare(self, connection: Connection) -> None:
+        for name, texts in self.enums.items():
+            connection.execute(f"CREATE OR REPLACE TYPE {name} AS ENUM (SELECT unnest($1::VARCHAR[]))", [list(texts)])
+
     def sql(self, keys: Iterable[str]) -> str:
-        """Select these columns, or ``POSITION``, in the order of the table."""
-        chosen = {key: f"{POSITION}::DOUBLE" if key == POSITION else self.expressions[key] for key in keys}
-        select = "SELECT " + ", ".join(f"{sql} AS {key}" for key, sql in chosen.items())
-        reorders = any(" OVER " in sql for sql in chosen.values())
-        if not reorders and POSITION not in chosen:
-            return f"{select} FROM {self.relation}"
-        numbered = f"(SELECT *, row_number() OVER () - 1 AS {POSITION} FROM {self.relation})"
-        return f"{select} FROM {numbered}" + (f" ORDER BY {POSITION}" if reorders else "")
+        return f"SELECT {', '.join(f'{self.expressions[key]} AS {key}' for key in keys)} FROM {self.relation}"
+
+    def fetch(self, connection: Connection, keys: Iterable[str]) -> Batch:
+        return {key: np.asarray(values) for key, values in connection.sql(self.sql(keys)).fetchnumpy().items()}
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,7 @@ class Planner:
     def plan(self) -> Query:
         labelled = [column for column in self.columns if not self._is_number(column) and column.kind != "identifier"]
         distinct = self._distinct(labelled)
-        expressions, labels = {}, {}
+        expressions, labels, enums = {}, {}, {}
         for column in self.columns:
             texts = distinct.get(column.key)
             if column.kind == "identifier":
@@ -66,7 +77,8 @@ class Planner:
             else:
                 expressions[column.key] = self._code(column, texts)
                 labels[column.key] = self._respelt(column, texts)
-        return Query(self.table.relation, expressions, labels)
+                enums[_enum(column)] = texts
+        return Query(self.table.relation, expressions, labels, enums)
 
     def filled_sql(self) -> str:
         """1 on rows that have anything in any cell."""
@@ -110,30 +122,43 @@ class Planner:
         return number_sql(self._text(column), self._mark(column))
 
     def _identifier(self, column: Column) -> str:
+        """A whole number stands for itself. Any other label becomes a larger float, from 62 bits of its digest."""
         text = f"lower(nfc_normalize(trim({self._text(column)})))"
-        label = f"nullif(if(suffix({text}, '.0'), {text}[:-3], {text}), '')"
-        rank = f"dense_rank() OVER (ORDER BY try_cast({label} AS DOUBLE), {label})"
-        return f"if({label} IS NULL, {_NAN}, {rank} - 1)"
+        scrambled = _let("digest", "md5_number_lower(label)", f"((digest >> 12) + {2**52}) * pow(2, 1 + digest % 960)")
+        whole = matches_sql("label", "0|[1-9][0-9]{0,14}")
+        code = f"CASE WHEN coalesce(label, '') = '' THEN {_NAN} WHEN {whole} THEN label::DOUBLE ELSE {scrambled} END"
+        sql = _let("label", f"regexp_replace({text}, '[.]0$', '')", code)
+        if self._type(column) not in ("INTEGER", "BIGINT"):
+            return sql
+        cell = self.table.cell(column.name)
+        return f"if({cell} BETWEEN 0 AND {10**15 - 1}, {cell}::DOUBLE, {sql})"
 
     def _distinct(self, columns: Sequence[Column]) -> dict[str, list[str]]:
-        """The texts of each column, in one pass, and no more of them than it takes to pass the limit."""
+        """The texts of each column, unless its first rows already show too many to list."""
+        head_rows = 2 * MAX_LEVELS
+        found = self._texts(columns, f"(FROM {self.table.relation} LIMIT {head_rows})")
+        if self.table.most_rows <= head_rows:
+            return found
+
+        def most(column: Column) -> int:
+            return SURELY_MANY if column.kind == "segment" and self._is_numeric(column) else MAX_LEVELS
+
+        unsettled = [column for column in columns if len(found[column.key]) <= most(column)]
+        return found | self._texts(unsettled, self.table.relation)
+
+    def _texts(self, columns: Sequence[Column], relation: str) -> dict[str, list[str]]:
         if not columns:
             return {}
-        lists = ", ".join(f"list(DISTINCT {self._text(column)})[:{MAX_LEVELS + 2}]" for column in columns)
-        (found,) = self.connection.sql(f"SELECT {lists} FROM {self.table.relation}").fetchall()
-        return {
-            column.key: sorted(text for text in texts or () if text is not None)
-            for column, texts in zip(columns, found, strict=True)
-        }
+        lists = ", ".join(f"min(DISTINCT {self._text(column)}, {MAX_LEVELS + 1})" for column in columns)
+        (found,) = self.connection.sql(f"SELECT {lists} FROM {relation}").fetchall()
+        return {column.key: sorted(texts or ()) for column, texts in zip(columns, found, strict=True)}
 
     def _has_many_numbers(self, column: Column, texts: Sequence[str]) -> bool:
         if column.kind != "segment" or len(texts) <= MOST_NUMERIC_LEVELS:
             return False
         if not self._is_numeric(column) and not are_quantities(texts):
             return False
-        return (
-            len(texts) > 10 * MOST_NUMERIC_LEVELS or len(set(self._respelt(column, texts)) - {""}) > MOST_NUMERIC_LEVELS
-        )
+        return len(texts) > SURELY_MANY or len(set(self._respelt(column, texts)) - {""}) > MOST_NUMERIC_LEVELS
 
     def _code(self, column: Column, texts: Sequence[str]) -> str:
         if len(texts) > MAX_LEVELS:
@@ -143,9 +168,7 @@ class Planner:
             )
         if not texts:
             return _NAN
-        name = f"{column.key}_texts"
-        self.connection.execute(f"CREATE OR REPLACE TYPE {name} AS ENUM (SELECT unnest($1))", [list(texts)])
-        return f"coalesce(enum_code({self._text(column)}::{name})::DOUBLE, {_NAN})"
+        return f"coalesce(enum_code({self._text(column)}::{_enum(column)})::DOUBLE, {_NAN})"
 
     def _respelt(self, column: Column, texts: Sequence[str]) -> Sequence[str]:
         """Labels that are all numbers are spelt one way, whatever the file's format."""
@@ -218,6 +241,15 @@ class Planner:
         numbered = f"(SELECT *, row_number() OVER () - 1 AS {POSITION} FROM {self.table.relation})"
         ((position,),) = self.connection.sql(f"SELECT min({POSITION}) FROM {numbered} WHERE {test}").fetchall()
         return None if position is None else int(position)
+
+
+def _enum(column: Column) -> str:
+    return f"{column.key}_texts"
+
+
+def _let(name: str, value: str, body: str) -> str:
+    """SQL that works out ``value`` once, however often ``body`` names it."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"
 
 
 def _agreed(marks: Iterable[Mark | None]) -> Mark | None:

@@ -20,7 +20,7 @@ class Column:
     - ``day``: a label without its time of day;
     - ``flag``: a number if the column holds numbers, or else a label;
     - ``segment``: a number if the column holds many numbers, or else a label;
-    - ``identifier``: a dense code, in sorted order, with no texts.
+    - ``identifier``: a code that equal labels share, with no texts.
     """
 
     key: str

@@ -26,6 +26,8 @@ class Table:
     indexes: Mapping[str, int]
     """The number of each wanted column, by name."""
     look_up: Callable[[int], Line]
+    most_rows: int
+    """The number of rows, or for text a bound on it."""
     typed_by_hand: bool = False
     """Whether rows of empty cells are layout, as in a spreadsheet, rather than missing data."""
     arrays: Mapping[str, Callable[[], Floats]] = field(default_factory=dict)
@@ -37,7 +39,7 @@ class Table:
         return f"c{self.indexes[name]}"
 
 
-def connect(scratch: Path) -> Connection:
+def connect(scratch: Path, threads: int | None = None) -> Connection:
     """A database that downloads nothing and spills only into ``scratch``."""
     import duckdb
 
@@ -47,7 +49,7 @@ def connect(scratch: Path) -> Connection:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": str(scratch / "spill"),
-            "threads": thread_count(),
+            "threads": threads or thread_count(),
         }
     )
     connection.execute("SET enable_progress_bar = false")

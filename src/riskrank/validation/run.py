@@ -5,7 +5,7 @@ from typing import Any
 
 from riskrank._version import __version__
 from riskrank.inputs.book import Book
-from riskrank.inputs.loading import load_book
+from riskrank.inputs.loading import open_book
 from riskrank.progress import announce
 from riskrank.ranking.levels import WHOLE
 from riskrank.validation.credit import credit_of, cutoffs_of
@@ -57,7 +57,8 @@ def validate(
 
 def _validate(source: object, settings: Settings, rules: list[Rule]) -> dict[str, Any]:
     command = settings.command(os.fspath(source)) if isinstance(source, str | os.PathLike) else None
-    return _result_of(load_book(source, settings), settings, rules, command)
+    with open_book(source, settings) as book:
+        return _result_of(book, settings, rules, command)
 
 
 def _result_of(book: Book, settings: Settings, rules: list[Rule], command: str | None) -> dict[str, Any]:

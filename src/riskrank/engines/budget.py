@@ -1,0 +1,95 @@
+"""How much memory a job may use, and how many rows that holds."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from riskrank.errors import InputError
+from riskrank.threads import thread_count
+
+LEAST_LIMIT = 500 * 10**6
+PROGRAM_BYTES = 400 * 10**6
+"""What Python and the libraries take before any row is read."""
+PART_ROWS = 1 << 20
+
+_SHARE_OF_AVAILABLE = 0.6
+_LEAST_PART_ROWS = 1 << 17
+_SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*([kmgt])(i?)b?\s*", re.IGNORECASE)
+_CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
+
+
+def bytes_in(limit: str) -> int:
+    """
+    >>> bytes_in("2GB"), bytes_in("1.5 g"), bytes_in("512MiB")
+    (2000000000, 1500000000, 536870912)
+    """
+    if not (match := _SIZE.fullmatch(limit)):
+        raise InputError(f"--memory-limit {limit!r} is not a size. Give a number and a unit, such as 2GB or 800MB.")
+    number, prefix, binary = match.groups()
+    size = int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix.lower()))
+    if size < LEAST_LIMIT:
+        raise InputError(f"--memory-limit {limit!r} is too little to run in. Allow {LEAST_LIMIT // 10**6}MB or more.")
+    return size
+
+
+@dataclass(frozen=True)
+class Budget:
+    stated: int | None
+    row_bytes: int
+    """The most that a row needs while it is worked on."""
+
+    @classmethod
+    def of(cls, limit: str | None, columns: int, models: int, *, clustered: bool = False) -> "Budget":
+        """A validation attaches working columns to the rows, most of them for each model."""
+        working = 20 + 2 * columns + models * (24 if clustered else 12)
+        return cls(None if limit is None else bytes_in(limit), 8 * working)
+
+    def holds(self, rows: int) -> bool:
+        # A small table need not wait for a look at the machine.
+        return rows * self.row_bytes <= LEAST_LIMIT - PROGRAM_BYTES or rows <= self.rows
+
+    @property
+    def rows(self) -> int:
+        return self.room // self.row_bytes
+
+    @property
+    def reader_bytes(self) -> int:
+        """What DuckDB may use. It is done before the rest of the program is loaded."""
+        return self.room // 2 + PROGRAM_BYTES // 3
+
+    @cached_property
+    def room(self) -> int:
+        """The bytes left for rows."""
+        return (self.stated or max(int(_SHARE_OF_AVAILABLE * _available()), LEAST_LIMIT)) - PROGRAM_BYTES
+
+    @property
+    def workers(self) -> int:
+        """Small parts cost many small reads, so threads give way before parts do."""
+        return max(1, min(thread_count(), self.rows // _LEAST_PART_ROWS))
+
+    @property
+    def part_rows(self) -> int:
+        return min(PART_ROWS, self.rows // self.workers)
+
+
+def _available() -> int:
+    import psutil
+
+    return min([psutil.virtual_memory().available, *cgroup_headroom(Path("/"))])
+
+
+def cgroup_headroom(root: Path) -> Iterator[int]:
+    """What each control group around this process still allows. A container's limit is one of these."""
+    memberships = root / "proc/self/cgroup"
+    for line in memberships.read_text().splitlines() if memberships.exists() else ():
+        _, controller, group = line.split(":", 2)
+        if controller in _CGROUP_FILES:
+            limit_file, used = _CGROUP_FILES[controller]
+            for member in (own := Path(group.lstrip("/")), *own.parents):
+                folder = root / "sys/fs/cgroup" / controller / member
+                with suppress(OSError, ValueError):  # No such group here, or "max" for no limit.
+                    usage = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                    yield int((folder / limit_file).read_text()) - int(usage.get(used, 0))

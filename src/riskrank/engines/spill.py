@@ -1,0 +1,103 @@
+"""Temporary files of numbers, and how much of them may be in memory at once."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryFile, gettempdir
+from typing import TypeVar
+from weakref import WeakSet, finalize
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from riskrank.engines.budget import Budget
+from riskrank.errors import InputError
+from riskrank.ranking.rows import Integers, Numbers
+from riskrank.threads import in_parallel
+
+Result = TypeVar("Result")
+
+
+class Store:
+    """Numbered arrays in a private file without a name, which vanishes with this object or with the process."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        with _failures_refused():
+            self._file = TemporaryFile(prefix="riskrank-")  # noqa: SIM115
+        self.close = finalize(self, _discard, self._file.close)
+        self._dtype = np.dtype(dtype)
+        self._extents: dict[int, tuple[int, int]] = {}
+        self._lock = threading.Lock()
+
+    def write(self, part: int, values: Numbers) -> None:
+        with self._lock, _failures_refused():
+            self._extents[part] = self._file.seek(0, 2), len(values)
+            self._file.write(np.ascontiguousarray(values, self._dtype).data)
+            self._file.flush()
+
+    def read(self, part: int) -> Numbers:
+        offset, length = self._extents[part]
+        values = np.empty(length, self._dtype)
+        self._fill(values, offset)
+        return values
+
+    def read_across(self, starts: Integers, lengths: Integers) -> Numbers:
+        """One run from every part, joined."""
+        values, filled = np.empty(lengths.sum(), self._dtype), 0
+        for part, (start, length) in enumerate(zip(starts.tolist(), lengths.tolist(), strict=True)):
+            if length:
+                self._fill(values[filled : filled + length], self._extents[part][0] + start * values.itemsize)
+                filled += length
+        return values
+
+    def _fill(self, values: Numbers, offset: int) -> None:
+        with self._lock:
+            self._file.seek(offset)
+            if self._file.readinto(values.data) != values.nbytes:
+                raise EOFError("A temporary file was cut short.")
+
+
+def no_room(reason: str | None) -> InputError:
+    return InputError(
+        f"Temporary files cannot be written in {gettempdir()!r}: {reason}. "
+        "Make room there, or set TMPDIR to a folder on a larger disk."
+    )
+
+
+@contextmanager
+def _failures_refused() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise no_room(error.strerror) from None
+
+
+def _discard(close: Callable[[], None]) -> None:
+    with suppress(OSError):  # Closing tries again to write what a full disk has refused.
+        close()
+
+
+class Spill:
+    """Makes the stores of one job, and lets as many threads hold a part as the budget allows."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._stores: WeakSet[Store] = WeakSet()
+
+    def store(self, dtype: DTypeLike = np.float64) -> Store:
+        self._stores.add(store := Store(dtype))
+        return store
+
+    def each(self, work: Callable[[int], Result], parts: int) -> list[Result]:
+        turns = threading.Semaphore(self.budget.workers)
+
+        def in_turn(part: int) -> Result:
+            with turns:
+                return work(part)
+
+        return in_parallel(in_turn, range(parts))
+
+    def close(self) -> None:
+        """Free the disk now, even if a traceback still refers to the rows."""
+        for store in list(self._stores):
+            store.close()

@@ -1,0 +1,109 @@
+"""A Spark DataFrame. Its query is planned on the driver, from a few telling values, and run on the executors."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, functions, types
+
+from riskrank.engines.checkpoints import Checkpoint, Checkpoints
+from riskrank.engines.memory import BATCH_ROWS
+from riskrank.engines.spark import SparkRows
+from riskrank.errors import InputError
+from riskrank.inputs.frames import arrow_table, as_text
+from riskrank.inputs.headers import find_columns
+from riskrank.inputs.numerals import Mark
+from riskrank.inputs.query import SURELY_MANY, Planner, Query
+from riskrank.inputs.source import MAX_LEVELS, POSITION, Column, Line, Source
+from riskrank.inputs.table import Connection, connect
+
+_HEAD_ROWS = 10_000
+
+
+def open_spark(
+    frame: DataFrame, columns: Sequence[Column], decimal: Mark | None, connection: Connection, checkpoints: Checkpoints
+) -> Source:
+    if frame.isStreaming:
+        raise InputError("A streaming DataFrame has no last row. Validate the table that it writes.")
+    found = find_columns(frame.columns, [column.name for column in columns])
+    wanted = sorted(set(found.values()))
+    indexes = {name: wanted.index(index) for name, index in found.items()}
+    kinds = [{column.kind for column in columns if found[column.name] == index} for index in wanted]
+    # The user's query, which may be costly or random, runs once.
+    cells = checkpoints.make(_cells(frame, wanted, kinds))
+
+    schema = cells.frame.limit(0).toArrow().schema
+    telling = [_telling_values(cells.frame, f"c{at}", own) for at, own in enumerate(kinds)]
+    length = max(map(len, telling))
+    samples = {at: pa.array(own + [None] * (length - len(own)), schema[at].type) for at, own in enumerate(telling)}
+
+    def look_up_sample(position: int) -> Line:
+        return Line("a row", [as_text(values[position]) for values in samples.values()], indexes)
+
+    query = Planner(connection, arrow_table(samples, indexes, look_up_sample, connection), columns, decimal).plan()
+    query = query.adding(POSITION, f"{POSITION}::DOUBLE")
+    rows = SparkRows.of(cells.frame, partial(_convert, query), list(query.expressions), checkpoints)
+    return Source(rows, query.labels, partial(_look_up, cells, indexes), "Spark DataFrame", engine="spark")
+
+
+def _cells(frame: DataFrame, wanted: Sequence[int], kinds: Sequence[set[Any]]) -> DataFrame:
+    """The wanted columns as c0, c1 and so on, each of numbers or of plain text, and a rising position."""
+    renamed = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
+    stored = [field.dataType for field in frame.schema]
+
+    def cell(index: int, own: set[Any]) -> Any:
+        values = renamed[f"c{index}"]
+        if isinstance(stored[index], types.NumericType | types.BooleanType):
+            return values
+        is_time = isinstance(stored[index], types.TimestampType | types.TimestampNTZType)
+        return (values.cast("date") if is_time and own == {"day"} else values).cast("string")
+
+    chosen = [cell(index, kinds[at]).alias(f"c{at}") for at, index in enumerate(wanted)]
+    return renamed.select(*chosen, functions.monotonically_increasing_id().alias(POSITION))
+
+
+def _telling_values(frame: DataFrame, cell: str, kinds: set[Any]) -> list[Any]:
+    """A column's labels, or some of the numbers that may show its decimal mark."""
+    values, is_text = frame.select(cell), isinstance(frame.schema[cell].dataType, types.StringType)
+
+    def first(chosen: DataFrame, count: int) -> list[Any]:
+        return [value for (value,) in chosen.limit(count).collect()]
+
+    labelled = kinds & {"label", "day", "segment", *(["flag"] if is_text else [])}
+    if not labelled:
+        return first(values.where(values[cell].rlike("[.,]")), _HEAD_ROWS) if is_text and "number" in kinds else []
+    if labelled == {"segment"} and not is_text:
+        head = list({value for value in first(values, _HEAD_ROWS) if value == value})
+        if len(head) > SURELY_MANY + 1:
+            return head
+    return first(values.distinct(), MAX_LEVELS + 2)
+
+
+def _convert(query: Query, records: Iterator[Any]) -> Iterator[dict[str, Any]]:
+    with TemporaryDirectory(prefix="riskrank-") as folder, connect(Path(folder), threads=1) as connection:
+        query.prepare(connection)
+        for table in _in_tables(records):
+            connection.register(query.relation, table)
+            yield query.fetch(connection, query.expressions)
+
+
+def _in_tables(records: Iterator[Any]) -> Iterator[Any]:
+    """Spark's record batches are too small to be worth a query each."""
+    waiting, count = [], 0
+    for record in records:
+        waiting.append(record)
+        count += len(record)
+        if count >= BATCH_ROWS:
+            yield pa.Table.from_batches(waiting)
+            waiting, count = [], 0
+    if count:
+        yield pa.Table.from_batches(waiting)
+
+
+def _look_up(cells: Checkpoint, indexes: Mapping[str, int], position: int) -> Line:
+    frame = cells.frame
+    (row,) = frame.where(frame[POSITION] == position).drop(POSITION).collect()
+    return Line(f"row {frame.where(frame[POSITION] <= position).count()}", list(map(as_text, row)), indexes)

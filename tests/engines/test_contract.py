@@ -1,0 +1,93 @@
+"""The engines beside the memory engine, with slices so small that cuts fall inside ties and levels."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from riskrank.engines.disk import DiskRows
+from riskrank.engines.memory import MemoryRows
+from riskrank.engines.spill import Spill
+from riskrank.inference.study import Study
+from riskrank.inference.variance import errors_of
+from riskrank.ranking.levels import WHOLE, Levels
+from riskrank.threads import spans
+
+ROWS = 6000
+SLICE_ROWS = 1500
+MEASURES = ("lorenz_gini", "normalized_gini", "somers_d")
+
+
+def simulated():
+    random = np.random.default_rng(1)
+    risk, exposure = random.lognormal(-1, 0.7, ROWS), random.uniform(0.1, 1, ROWS)
+    actual = random.poisson(risk * exposure) * random.gamma(2, 1, ROWS)
+    return {
+        "actual": actual,
+        "exposure": exposure,
+        "count": np.ones(ROWS),
+        "outcome": actual / exposure,
+        "smooth": risk,
+        "tariff": np.select([risk > 1.2, risk < 0.1], [np.inf, 0.1], 0.4),
+        "level": random.choice(3, ROWS, p=[0.7, 0.01, 0.29]).astype(float),
+        "cluster": random.integers(0, 900, ROWS).astype(float),
+    }
+
+
+@pytest.fixture(params=["disk", pytest.param("spark", marks=pytest.mark.spark)])
+def hold(request, small_budget):
+    """Puts columns on an engine."""
+    if request.param == "disk":
+        with closing(Spill(small_budget(SLICE_ROWS))) as spill:
+            yield lambda data: DiskRows.of(
+                ({name: column[span] for name, column in data.items()} for span in spans(ROWS, 700)), list(data), spill
+            )
+        return
+    spark = request.getfixturevalue("spark")
+    from riskrank.engines.checkpoints import Checkpoints
+    from riskrank.engines.spark import SparkRows
+
+    def convert(records):
+        return ({name: np.asarray(record[name]) for name in record.column_names} for record in records)
+
+    def on_spark(data):
+        rows = SparkRows.of(spark.createDataFrame(pa.table(data)), convert, list(data), checkpoints)
+        return replace(rows, slice_rows=SLICE_ROWS)
+
+    with closing(Checkpoints()) as checkpoints:
+        yield on_spark
+
+
+def figures(rows, levels):
+    study = Study(rows, levels)
+    for key in ("smooth", "tariff"):
+        study.rank(key, MEASURES)
+    study.rank_outcomes(["smooth", "tariff"], MEASURES)
+    errors = errors_of(study.rows, levels, study.estimates, [(("smooth", m), ("tariff", m)) for m in MEASURES])
+    return np.array([*(e.value for e in study.estimates.values()), *(error.se for error in errors.values())])
+
+
+@pytest.mark.parametrize("levels", [WHOLE, Levels("level", 3)], ids=["whole", "levels"])
+def test_a_study_agrees_with_the_memory_engine(hold, levels):
+    data = simulated()
+    np.testing.assert_allclose(figures(hold(data), levels), figures(MemoryRows(data), levels), rtol=1e-9)
+
+
+def test_one_large_tie_is_spread_over_even_slices(hold):
+    data = simulated()
+    slices = hold(data).ordered("tariff").scan(lambda batch: batch["tariff"], ["tariff"])
+    assert np.array_equal(np.concatenate(slices), np.sort(data["tariff"]))
+    assert max(map(len, slices)) < 1.3 * SLICE_ROWS
+
+
+def test_rows_can_be_dropped_doubled_and_replaced(hold):
+    def double_the_last(batch):
+        return {"id": batch["id"][batch["id"] >= ROWS - 10].repeat(2)}
+
+    rows = hold({"id": np.arange(float(ROWS)), "other": np.zeros(ROWS)}).select(["id"])
+    rows = rows.rebuild(double_the_last, ["id"]).extend(lambda batch: {"id": ROWS - batch["id"]}, ["id"], ["id"])
+    assert rows.columns == ("id",)
+    (ordered,) = rows.ordered("id").scan(lambda batch: batch["id"].tolist(), ["id"])
+    assert ordered == sorted([*range(1, 11)] * 2)
