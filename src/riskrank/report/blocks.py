@@ -111,12 +111,20 @@ class Report:
     verdict: str
     totals: Table
     headline: Table
-    findings: Remarks
-    requirements: Table | None
+    notices: Sequence[Block]
+    """The findings, then the requirements and the author's own words, if any."""
     exhibits: Sequence[Exhibit]
     """The charts of the first page."""
-    scope: Facts
-    """The author's own words."""
-    sections: Sequence[Section]
+    sections: list[Section]
     appendix: Section
     version: str
+
+    @property
+    def all_exhibits(self) -> list[Exhibit]:
+        later = [block for section in self.sections for block in section.blocks if isinstance(block, Exhibit)]
+        return [*self.exhibits, *later]
+
+    @property
+    def curve_tables(self) -> list[Table]:
+        """The tables behind the charts, once each."""
+        return list({one.table.title: one.table for one in self.all_exhibits if one.table}.values())

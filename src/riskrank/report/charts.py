@@ -1,6 +1,7 @@
 """Every chart, defined once for the reports and for ``plot()``."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from riskrank.report import drawing
@@ -123,7 +124,7 @@ def approval(models: Sequence[Model]) -> Chart:
 def lift(model: Model, words: Words) -> Chart:
     data = model.data
     at = range(len(data["exposure"]))
-    return Chart(
+    chart = Chart(
         _titled("Lift", model),
         "Actual rates should climb from left to right, and their 95% intervals should hold the predicted line."
         if any(data["predicted_rate"])
@@ -136,6 +137,7 @@ def lift(model: Model, words: Words) -> Chart:
         ],
         Series(words.exposure, drawing.SHADE, at, data["exposure"]),
     )
+    return _focused(chart)
 
 
 def cumulative_lift(models: Sequence[Model], words: Words) -> Chart:
@@ -247,9 +249,21 @@ def by_level(models: Sequence[Model], measure: str, levels: Axis, *, is_ratio: b
         if is_ratio
         else "Higher is better, and 0 is no ranking. Where 95% intervals are wide, a difference may be chance."
     )
-    return Chart(
-        f"{measure} by {levels.title}", reading, levels, Axis(measure), series, None, int(is_ratio), not in_time
-    )
+    title, rule = f"{measure} by {levels.title}", int(is_ratio)
+    return _focused(Chart(title, reading, levels, Axis(measure), series, None, rule, not in_time))
+
+
+def _focused(chart: Chart) -> Chart:
+    """With its axis drawn in, if a few very long intervals would squeeze the values together."""
+    values = [value for series in chart.series for value in series.y if value is not None]
+    values += [chart.rule] if chart.rule is not None else [0]
+    limits = [limit for series in chart.series for limit in (*series.low, *series.high) if limit is not None]
+    spread = max(max(values) - min(values), chart.rule or 0)
+    top = max(values) + spread / 2
+    if not spread or max(limits, default=0) <= top + spread:
+        return chart
+    ends = (min(*values, *limits, 0), top)
+    return replace(chart, y=chart.y._replace(ends=ends), reading=f"{chart.reading} Long intervals run off the axis.")
 
 
 def _curves(models: Sequence[Model], x: str, y: str) -> list[Series]:

@@ -66,6 +66,8 @@ def in_full(value: float) -> Style:
     return WHOLE if value == round(value) else CENTS if abs(value) >= 1 else GENERAL
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that none takes effect."""
+def printable(text: str, *, lines: bool = False) -> str:
+    """The text with its control characters spelt out, so that none takes effect. ``lines`` keeps its line breaks."""
+    if lines:
+        return "\n".join(map(printable, re.split("\r?\n", text)))
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -58,17 +58,12 @@ class _Screen:
         self.table(report.totals)
         self.heading("Verdict")
         self.prose(report.verdict, "bold")
-        for section in report.sections:
-            for block in section.blocks:
-                if isinstance(block, Table):
-                    self.table(block)
-                elif isinstance(block, Remarks):
-                    self.remarks(
-                        block._replace(remarks=[one for one in block.remarks if one.text not in report.verdict])
-                    )
-        if report.requirements:
-            self.table(report.requirements)
-        self.remarks(report.findings)
+        # The findings come last, where the eye rests when the output stops.
+        for block in [*(block for section in report.sections for block in section.blocks), *report.notices[::-1]]:
+            if isinstance(block, Table):
+                self.table(block)
+            elif isinstance(block, Remarks):
+                self.remarks(block._replace(remarks=[one for one in block.remarks if one.text not in report.verdict]))
 
     def banner(self, title: str, source: str) -> None:
         self.prose(f"{title}: {source}", "bold")

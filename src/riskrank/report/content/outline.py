@@ -1,5 +1,7 @@
 """The order of a report."""
 
+from collections.abc import Sequence
+
 from riskrank.report.blocks import Data, Report
 from riskrank.report.content import (
     appendix,
@@ -15,6 +17,7 @@ from riskrank.report.content import (
 from riskrank.report.content.view import Medium, View
 
 _TARGETS = {"frequency": "Frequency", "severity": "Severity", "pure-premium": "Pure premium", "event": "Event"}
+_NOTICES = (summary.findings, summary.requirements, summary.scope)
 _SECTIONS = (
     ranking.section,
     comparison.section,
@@ -32,24 +35,33 @@ _SECTIONS = (
 
 def reports_of(result: Data, medium: Medium) -> list[Report]:
     """A report for one validation, or for each of a pack. The medium sets how much of a long table is kept."""
-    return [_report(View(one, medium)) for one in result.get("validations", [result])]
+    return [_report(View(one, medium), "validations" in result) for one in result.get("validations", [result])]
 
 
-def _report(view: View) -> Report:
+def title_of(reports: Sequence[Report]) -> str:
+    """Of the whole document. A pack has the title that its author gave to every part, if there is one."""
+    if len(reports) == 1:
+        return reports[0].title
+    titles = {report.title.removesuffix(f": {report.target.lower()}") for report in reports}
+    return titles.pop() if len(titles) == 1 else "Model validation"
+
+
+def _report(view: View, in_pack: bool) -> Report:
     result = view.result
     target = _TARGETS[result["target"]]
+    title = result["settings"].get("title")
+    if title and in_pack:
+        title += f": {target.lower()}"
     return Report(
-        title=result["settings"].get("title") or f"{target} model validation",
+        title=title or f"{target} model validation",
         target=target,
         source=result["source"]["name"],
         statement=result["basis"]["statement"],
         verdict=result["verdict"],
         totals=summary.totals(view),
         headline=summary.headline(view),
-        findings=summary.findings(view),
-        requirements=summary.requirements(view),
+        notices=[block for build in _NOTICES if (block := build(view))],
         exhibits=[*ranking.main_curve(view), *lift.exhibits(view)[:1]],
-        scope=summary.scope(view),
         sections=[section for build in _SECTIONS if (section := build(view)).blocks],
         appendix=appendix.section(view),
         version=result["version"],

@@ -65,8 +65,7 @@ def requirements(view: View) -> Table | None:
     )
 
 
-def scope(view: View) -> Facts:
+def scope(view: View) -> Facts | None:
     settings = view.result["settings"]
-    return Facts(
-        "Scope", [(key.capitalize(), settings[key]) for key in ("purpose", "limitations") if settings.get(key)]
-    )
+    facts = [(key.capitalize(), settings[key]) for key in ("purpose", "limitations") if settings.get(key)]
+    return Facts("Scope", facts) if facts else None

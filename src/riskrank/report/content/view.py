@@ -74,12 +74,9 @@ class View:
             kept = range(len(along)) if self.medium == "workbook" else _landmarks(along)
             rows += [{"name": name} | {key: curve[key][at] for key, _, _ in headings} for at in kept]
         columns = [Column.of(heading, rows, key, style) for key, heading, style in headings]
-        note = (
-            ""
-            if self.medium == "workbook"
-            else "Points of the curve at about even steps. The Excel and JSON files hold more."
-        )
-        return Table(title, [labels("Model", rows, "name"), *columns], [note], keys=2)
+        if len(curves) == 1:
+            return Table(title, columns)
+        return Table(title, [labels("Model", rows, "name"), *columns], keys=2)
 
 
 def columns_of(rows: Sequence[Data]) -> Columns:

@@ -1,0 +1,41 @@
+"""Results and tables in a notebook. They need no script, so they show in an untrusted or exported one too."""
+
+import base64
+import math
+from typing import TYPE_CHECKING
+
+from riskrank.report import formats
+from riskrank.report.blocks import Column, Data, Number, Table
+from riskrank.report.content.outline import reports_of
+from riskrank.report.drawing import Chart
+from riskrank.report.markup import render
+
+if TYPE_CHECKING:
+    from riskrank.measures import tables
+
+_CHART_WIDTH = 440
+_MOST_ROWS = 30
+_END_ROWS = 5
+
+
+def as_html(result: Data) -> str:
+    """The report's first page, with the tables of each section folded away beneath it."""
+    return render("notebook.html", reports=reports_of(result, "page"), picture_of=_picture_of)
+
+
+def table_html(table: "tables.Table") -> str:
+    """A curve or table of a measure, under its attributes' names. A long one shows its two ends."""
+    size = len(table)
+    rows = [*range(size)] if size <= _MOST_ROWS else [*range(_END_ROWS), None, *range(size - _END_ROWS, size)]
+    columns = [Column("", ["…" if at is None else str(at) for at in rows])]
+    for name, column in table.to_dict().items():
+        values = {at: float(column[at]) for at in rows if at is not None and not math.isnan(column[at])}
+        style = formats.fitted(filter(math.isfinite, values.values()))
+        columns.append(Column(name, ["…" if at is None else Number(values.get(at), style) for at in rows]))
+    return render("table.html", shown=Table(type(table).__name__, columns, [f"{size:,} rows" if None in rows else ""]))
+
+
+def _picture_of(chart: Chart) -> str:
+    from riskrank.report.pictures import svg_of
+
+    return "data:image/svg+xml;base64," + base64.b64encode(svg_of(chart, _CHART_WIDTH).encode()).decode()

@@ -1,0 +1,30 @@
+"""The HTML report: one file that loads nothing."""
+
+from contextlib import suppress
+from importlib.util import cache_from_source
+from pathlib import Path
+
+import vl_convert
+
+from riskrank.report.blocks import Data
+from riskrank.report.content.outline import reports_of, title_of
+from riskrank.report.files import write_whole
+from riskrank.report.markup import render
+from riskrank.report.vega import spec_of
+
+
+def content(result: Data) -> bytes:
+    reports = reports_of(result, "page")
+    return render("page.html", title=title_of(reports), reports=reports, spec_of=spec_of, vega=_vega()).encode()
+
+
+def _vega() -> str:
+    """Vega as one script. Bundling it takes over a second, so it is kept beside the package's compiled code."""
+    kept = Path(cache_from_source(__file__)).with_name(f"vega-{vl_convert.__version__}.js")  # type: ignore[attr-defined]
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    script: str = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        write_whole({kept: script.encode()})
+    return script

@@ -1,0 +1,84 @@
+"""The PDF report. Typst gets the content as JSON, so that no text is ever read as markup."""
+
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import typst
+
+from riskrank.report.blocks import Block, Data, Exhibit, Report, Section, Table
+from riskrank.report.content.outline import reports_of, title_of
+from riskrank.report.formats import printable
+from riskrank.report.grid import INTERVAL, grid_of, panels, widths_of
+from riskrank.report.layout import rows_of
+from riskrank.report.pictures import pdf_of
+
+_ROOM, _HALF_ROOM, _GAP = 116, 54, 2
+"""In digits of a table's type."""
+_CHART_WIDTH, _HALF_CHART_WIDTH = 760, 366
+
+
+def content(result: Data) -> bytes:
+    reports = reports_of(result, "page")
+    document = _Document()
+    data = {"title": title_of(reports), "interval": INTERVAL, "reports": [document.report(one) for one in reports]}
+    sources = document.charts | {
+        "main.typ": (files("riskrank.report") / "templates" / "report.typ").read_bytes(),
+        "report.json": json.dumps(_printable(data)).encode(),
+    }
+    with TemporaryDirectory(prefix="riskrank-") as folder:
+        for name, source in sources.items():
+            Path(folder, name).write_bytes(source)
+        return typst.compile(Path(folder, "main.typ"))
+
+
+class _Document:
+    def __init__(self) -> None:
+        self.charts: dict[str, bytes] = {}
+
+    def report(self, report: Report) -> dict[str, Any]:
+        sections = [*report.sections, report.appendix]
+        if curves := report.curve_tables:
+            sections.append(Section("Points of the curves", "The Excel and JSON files hold more of them.", curves))
+        return {
+            **{key: getattr(report, key) for key in ("title", "target", "source", "statement", "verdict", "version")},
+            "totals": [(column.heading, column.values[0]) for column in grid_of(report.totals).columns],
+            "summary": self.rows([report.headline, *report.notices, *report.exhibits]),
+            "sections": [{"title": one.title, "lead": one.lead, "rows": self.rows(one.blocks)} for one in sections],
+        }
+
+    def rows(self, blocks: Sequence[Block]) -> list[list[dict[str, Any]]]:
+        return [[self.block(block, alone=len(row) == 1) for block in row] for row in rows_of(blocks, _HALF_ROOM)]
+
+    def block(self, block: Block, *, alone: bool) -> dict[str, Any]:
+        kind = {"kind": type(block).__name__}
+        if isinstance(block, Exhibit):
+            name = f"chart-{len(self.charts)}.pdf"
+            self.charts[name] = pdf_of(block.chart, _CHART_WIDTH if alone else _HALF_CHART_WIDTH)
+            return kind | {"title": block.chart.title, "reading": block.chart.reading, "file": name}
+        if isinstance(block, Table):
+            return kind | _table(block, _ROOM if alone else _HALF_ROOM)
+        return kind | block._asdict()
+
+
+def _table(table: Table, room: int) -> dict[str, Any]:
+    grid = grid_of(table)
+    split = [
+        [
+            column._asdict() | {"width": width + _GAP, "interval_width": column.interval_width + _GAP}
+            for column, width in zip(panel, widths_of(panel, room, _GAP), strict=True)
+        ]
+        for panel in panels(grid, room, _GAP)
+    ]
+    return grid._asdict() | {"columns": None, "panels": split, "details_are": table.details_are}
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _printable(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_printable(part) for part in value]
+    return printable(value, lines=True) if isinstance(value, str) else value
