@@ -1,0 +1,141 @@
+import pickle
+
+import numpy as np
+import pytest
+import sklearn
+from catboost import CatBoostClassifier
+from lightgbm import LGBMRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+from xgboost import XGBRegressor
+
+import riskrank as rr
+
+GINI = rr.training.scorer(rr.normalized_gini)
+FIRST, SECOND = np.arange(6000), np.arange(6000, 12_000)
+FOLD = [(FIRST, SECOND)]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _one_thread():
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture
+def routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        yield
+
+
+def glm():
+    return PoissonRegressor(solver="newton-cholesky")
+
+
+def held_out(part):
+    return type(part)(part.policies.iloc[SECOND], part.setup)
+
+
+@pytest.mark.usefixtures("routing")
+def test_routed_weights_reach_scorers_in_other_processes(french):
+    train, _ = french("rates")
+    result = cross_validate(
+        glm().set_fit_request(sample_weight=True),
+        train.X,
+        train.y,
+        cv=FOLD,
+        scoring={"gini": GINI, "deviance": rr.training.scorer(rr.deviance)},
+        params={"sample_weight": train.weight},
+        return_estimator=True,
+        n_jobs=2,
+    )
+    expected = held_out(train).validated(result["estimator"][0].predict(held_out(train).X))
+    assert result["test_gini"][0] == pytest.approx(expected["normalized_gini"], abs=1e-12)
+    assert result["test_deviance"][0] == pytest.approx(-expected["deviance"], abs=1e-12)
+
+
+@pytest.mark.parametrize("scoring", [GINI, {"score": GINI}])
+def test_a_search_passes_weights_without_routing(french, scoring):
+    train, _ = french("rates")
+    search = GridSearchCV(glm(), {"alpha": [1e4, 0.01]}, scoring=scoring, cv=FOLD, refit=False)
+    search = pickle.loads(pickle.dumps(search)).fit(train.X, train.y, sample_weight=train.weight)
+    model = glm().set_params(alpha=0.01).fit(train.X.iloc[FIRST], train.y[FIRST], train.weight[FIRST])
+    expected = held_out(train).validated(model.predict(held_out(train).X))["normalized_gini"]
+    assert search.cv_results_["mean_test_score"][1] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(("scoring", "n_jobs"), [(GINI, 1), (GINI, 2), ({"gini": GINI}, 1)])
+def test_lost_weights_stop_cross_validation(french, scoring, n_jobs):
+    train, _ = french("rates")
+    with pytest.raises(ValueError, match="enable_metadata_routing=True"):
+        cross_validate(glm(), train.X, train.y, scoring=scoring, params={"sample_weight": train.weight}, n_jobs=n_jobs)
+
+
+def test_lost_weights_stop_a_search_over_a_pipeline(french):
+    train, _ = french("rates")
+    search = GridSearchCV(make_pipeline(StandardScaler(), glm()), {"poissonregressor__alpha": [1, 2]}, scoring=GINI)
+    with pytest.raises(ValueError, match="enable_metadata_routing=True"):
+        search.fit(train.X, train.y, poissonregressor__sample_weight=train.weight)
+
+
+@pytest.mark.usefixtures("routing")
+@pytest.mark.parametrize(
+    ("model", "offset"),
+    [
+        (LGBMRegressor(objective="poisson", n_estimators=5, n_jobs=1, verbose=-1), "init_score"),
+        (XGBRegressor(objective="count:poisson", n_estimators=5, n_jobs=1), "base_margin"),
+    ],
+)
+def test_counts_with_an_offset_need_their_exposure(french, model, offset):
+    train, _ = french("counts")
+    model = model.set_fit_request(**{offset: True})
+    options = {"cv": FOLD, "scoring": rr.training.scorer(rr.deviance), "return_estimator": True}
+    with pytest.raises(ValueError, match="pass exposure"):
+        cross_validate(model, train.X, train.y, params={offset: train.offset}, **options)
+    result = cross_validate(
+        model, train.X, train.y, params={offset: train.offset, "exposure": train.exposure}, **options
+    )
+    zero = {offset: np.zeros(len(SECOND))} if offset == "base_margin" else {}
+    expected = held_out(train).validated(result["estimator"][0].predict(held_out(train).X, **zero))
+    assert result["test_score"][0] == pytest.approx(-expected["deviance"], abs=1e-9)
+
+
+def test_early_stopping_follows_the_scorer(french):
+    train, valid = french("rates")
+    model = HistGradientBoostingRegressor(loss="poisson", scoring=GINI, early_stopping=True, n_iter_no_change=5)
+    model.fit(train.X, train.y, train.weight, X_val=valid.X, y_val=valid.y, sample_weight_val=valid.weight)
+    scores = model.validation_score_
+    assert scores[0] == pytest.approx(0, abs=1e-12)
+    assert scores.argmax() == len(scores) - 6
+    assert scores[-1] == pytest.approx(valid.validated(model.predict(valid.X))["normalized_gini"], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "model", [LogisticRegression(solver="newton-cholesky"), CatBoostClassifier(5, thread_count=1, verbose=False)]
+)
+def test_classifiers_are_scored_on_probabilities(french, model):
+    train, valid = french("events")
+    expected = valid.validated(model.fit(train.X, train.y).predict_proba(valid.X)[:, 1])
+    assert GINI(model, valid.X, valid.y) == pytest.approx(expected["accuracy_ratio"], abs=1e-12)
+    assert rr.training.scorer(rr.brier)(model, valid.X, valid.y) == pytest.approx(-expected["brier"], abs=1e-12)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(solver="newton-cholesky"), RidgeClassifier()])
+def test_other_labels_need_the_event_named(french, model):
+    train, _ = french("events")
+    labels = np.where(train.y, "claim", "none")
+    with pytest.raises(ValueError, match="event="):
+        cross_val_score(model, train.X, labels, scoring=GINI)
+    named = cross_val_score(model, train.X, labels, scoring=rr.training.scorer(rr.lorenz_gini, event="claim"), cv=FOLD)
+    plain = cross_val_score(model, train.X, train.y, scoring=rr.training.scorer(rr.lorenz_gini), cv=FOLD)
+    assert 0 < named[0] == pytest.approx(plain[0], abs=1e-6)
+
+
+def test_a_score_of_probabilities_refuses_a_classifier_without_them(french):
+    train, _ = french("events")
+    with pytest.raises(rr.InputError, match="predict_proba"):
+        rr.training.scorer(rr.brier)(RidgeClassifier().fit(train.X, train.y), train.X, train.y)
