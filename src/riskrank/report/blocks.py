@@ -85,10 +85,10 @@ class Facts(NamedTuple):
 
 
 class Exhibit(NamedTuple):
-    """A chart, with its table unless the section shows that in its own right."""
+    """A chart, with its tables unless the section shows those in their own right."""
 
     chart: Chart
-    table: Table | None = None
+    tables: Sequence[Table] = ()
 
 
 Block = Table | Remarks | Facts | Exhibit
@@ -127,4 +127,4 @@ class Report:
     @property
     def curve_tables(self) -> list[Table]:
         """The tables behind the charts, once each."""
-        return list({one.table.title: one.table for one in self.all_exhibits if one.table}.values())
+        return list({table.title: table for one in self.all_exhibits for table in one.tables}.values())

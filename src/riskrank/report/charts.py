@@ -194,7 +194,7 @@ def reliability(model: Model, words: Words, right: Columns | None = None, bands:
     """With the range that a right model would give or, failing that, the lift bands and their intervals."""
     predicted = model.data["predicted_rate"]
     series = [Series("Isotonic fit", curve_pen(model.slot)._replace(dash=()), predicted, model.data["observed_rate"])]
-    top = max(filter(None, predicted), default=1)
+    top = max(filter(None, [*predicted, *(bands["predicted_rate"] if bands else ())]), default=1)
     reading = "Where the curve runs above the diagonal the model predicts too little; below it, too much."
     if bands and (riskiest := max(filter(None, bands["predicted_rate"]), default=0)) and top > 2 * riskiest:
         # A few extreme predictions would squeeze the whole book into one corner.
@@ -225,7 +225,9 @@ def grades(model: Model, words: Words, labels: Sequence[str]) -> Chart:
     at = range(len(labels))
     return Chart(
         _titled("Grades", model),
-        "An observed rate above the line means that the grade's PD was too low. The table tests each gap.",
+        "An observed rate above the line means that the grade's PD was too low. The table tests each gap."
+        if any(model.data["mean_pd"])
+        else "Observed rates should climb from left to right.",
         Axis("Grade, safest first", labels=labels),
         Axis(words.rate, True),
         [
@@ -253,17 +255,29 @@ def by_level(models: Sequence[Model], measure: str, levels: Axis, *, is_ratio: b
     return _focused(Chart(title, reading, levels, Axis(measure), series, None, rule, not in_time))
 
 
+def on_one_scale(charts: Sequence[Chart]) -> Sequence[Chart]:
+    """So that models can be compared by eye, unless one's scale would flatten another's."""
+    spans = [chart.y.ends or (min(_heights(chart)), 1.04 * max(_heights(chart))) for chart in charts]
+    tops = [top for _, top in spans]
+    if len(charts) < 2 or max(tops) >= 3 * min(tops):
+        return charts
+    return [replace(chart, y=chart.y._replace(ends=(min(spans)[0], max(tops)))) for chart in charts]
+
+
 def _focused(chart: Chart) -> Chart:
     """With its axis drawn in, if a few very long intervals would squeeze the values together."""
-    values = [value for series in chart.series for value in series.y if value is not None]
-    values += [chart.rule] if chart.rule is not None else [0]
-    limits = [limit for series in chart.series for limit in (*series.low, *series.high) if limit is not None]
-    spread = max(max(values) - min(values), chart.rule or 0)
+    values, everything = _heights(chart, limits=False), _heights(chart)
+    spread = max(values) - min(values)
     top = max(values) + spread / 2
-    if not spread or max(limits, default=0) <= top + spread:
+    if not spread or max(everything) <= top + spread:
         return chart
-    ends = (min(*values, *limits, 0), top)
-    return replace(chart, y=chart.y._replace(ends=ends), reading=f"{chart.reading} Long intervals run off the axis.")
+    reading = f"{chart.reading} Long intervals run off the axis."
+    return replace(chart, y=chart.y._replace(ends=(min(everything), top)), reading=reading)
+
+
+def _heights(chart: Chart, *, limits: bool = True) -> list[float]:
+    columns = [column for one in chart.series for column in ((one.y, one.low, one.high) if limits else (one.y,))]
+    return [0, chart.rule or 0, *(value for column in columns for value in column if value is not None)]
 
 
 def _curves(models: Sequence[Model], x: str, y: str) -> list[Series]:

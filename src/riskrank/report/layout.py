@@ -1,25 +1,35 @@
 """Which blocks stand side by side on a page."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from riskrank.report.blocks import Block, Exhibit, Table
 from riskrank.report.grid import grid_of, width_of
 
 
-def rows_of(blocks: Iterable[Block], half: int) -> list[list[Block]]:
+def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
     """Charts go in pairs, as do tables up to ``half`` characters wide. A chart left over takes such a table."""
+    charted = {block.chart.title for block in blocks if isinstance(block, Exhibit)}
+
+    def go_together(left: Block, right: Block) -> bool:
+        if isinstance(left, Exhibit) and is_narrow(right, half):
+            return isinstance(right, Table) and right.title not in charted - {left.chart.title}
+        if isinstance(left, Exhibit):
+            return isinstance(right, Exhibit)
+        return is_narrow(left, half) and is_narrow(right, half)
+
     rows: list[list[Block]] = []
-    waiting: Block | None = None
     for block in blocks:
-        small = isinstance(block, Exhibit) or (isinstance(block, Table) and _width(block) <= half)
-        if small and waiting and not (isinstance(waiting, Table) and isinstance(block, Exhibit)):
+        if rows and len(rows[-1]) == 1 and go_together(rows[-1][0], block):
             rows[-1].append(block)
-            waiting = None
         else:
             rows.append([block])
-            waiting = block if small else None
     return rows
 
 
-def _width(table: Table) -> int:
-    return width_of(grid_of(table).columns, 2)
+def is_narrow(block: Block, half: int) -> bool:
+    """Whether it is a table that fits with none of its text wrapped."""
+    if not isinstance(block, Table) or any(block.details):
+        return False
+    columns = grid_of(block).columns
+    wrapped = sum(column.most - column.least for column in columns if not column.numeric)
+    return width_of(columns, 2) + wrapped <= half

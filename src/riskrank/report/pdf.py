@@ -1,6 +1,7 @@
 """The PDF report. Typst gets the content as JSON, so that no text is ever read as markup."""
 
 import json
+import math
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -13,12 +14,14 @@ from riskrank.report.blocks import Block, Data, Exhibit, Report, Section, Table
 from riskrank.report.content.outline import reports_of, title_of
 from riskrank.report.formats import printable
 from riskrank.report.grid import INTERVAL, grid_of, panels, widths_of
-from riskrank.report.layout import rows_of
+from riskrank.report.layout import is_narrow, rows_of
 from riskrank.report.pictures import pdf_of
 
-_ROOM, _HALF_ROOM, _GAP = 116, 54, 2
+_ROOM, _HALF_ROOM, _GAP = 112, 53, 2
 """In digits of a table's type."""
-_CHART_WIDTH, _HALF_CHART_WIDTH = 760, 366
+_MOST_UNBROKEN = 15
+"""A table of more rows than this, or of very long labels, may run on to the next page."""
+_CHART_WIDTH, _HALF_CHART_WIDTH = 830, 400
 
 
 def content(result: Data) -> bytes:
@@ -60,7 +63,8 @@ class _Document:
             self.charts[name] = pdf_of(block.chart, _CHART_WIDTH if alone else _HALF_CHART_WIDTH)
             return kind | {"title": block.chart.title, "reading": block.chart.reading, "file": name}
         if isinstance(block, Table):
-            return kind | _table(block, _ROOM if alone else _HALF_ROOM)
+            narrow = is_narrow(block, _HALF_ROOM)
+            return kind | _table(block, _HALF_ROOM if narrow else _ROOM) | {"narrow": narrow}
         return kind | block._asdict()
 
 
@@ -73,7 +77,9 @@ def _table(table: Table, room: int) -> dict[str, Any]:
         ]
         for panel in panels(grid, room, _GAP)
     ]
-    return grid._asdict() | {"columns": None, "panels": split, "details_are": table.details_are}
+    lines = sum(math.ceil(len(max(row, key=len)) / 14) for row in zip(*(one.values for one in grid.columns), strict=True))
+    long = len(grid.details) > _MOST_UNBROKEN or lines > 3 * _MOST_UNBROKEN
+    return grid._asdict() | {"columns": None, "long": long, "panels": split, "details_are": table.details_are}
 
 
 def _printable(value: Any) -> Any:

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from riskrank.report.blocks import Data, Remarks, Report, Table
+from riskrank.report.blocks import Block, Data, Remarks, Report, Table
 from riskrank.report.content.inequality import inequality_tables
 from riskrank.report.content.outline import reports_of
 from riskrank.report.formats import printable
@@ -56,14 +56,19 @@ class _Screen:
         self.banner(report.title, report.source)
         self.prose(report.statement)
         self.table(report.totals)
+        for section in report.sections:
+            self.blocks(section.blocks, report.verdict)
+        # The answer comes last, where the eye rests when the output stops.
         self.heading("Verdict")
         self.prose(report.verdict, "bold")
-        # The findings come last, where the eye rests when the output stops.
-        for block in [*(block for section in report.sections for block in section.blocks), *report.notices[::-1]]:
+        self.blocks(report.notices, "")
+
+    def blocks(self, blocks: Sequence[Block], said_elsewhere: str) -> None:
+        for block in blocks:
             if isinstance(block, Table):
                 self.table(block)
             elif isinstance(block, Remarks):
-                self.remarks(block._replace(remarks=[one for one in block.remarks if one.text not in report.verdict]))
+                self.remarks(block._replace(remarks=[one for one in block.remarks if one.text not in said_elsewhere]))
 
     def banner(self, title: str, source: str) -> None:
         self.prose(f"{title}: {source}", "bold")

@@ -13,12 +13,12 @@ from riskrank.report.drawing import GREY, INK, Axis, Chart, Pen, Series, Values
 
 Spec = dict[str, Any]
 
-SANS = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
-_HEIGHT = 260
+SANS = "-apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
+_HEIGHT, _TALLEST = 240, 860
 _STEPS = 160
 """A curve keeps about this many of its points, evenly spaced along it."""
 _LONGEST_LABEL = 26
-_LETTER = 6.2
+_LETTER = 6
 """The usual width of a label's letter, in pixels."""
 _BAR_SHARE = 0.25
 _LINE_SYMBOL = "M-2.2,0H2.2"
@@ -29,15 +29,17 @@ def spec_of(chart: Chart, width: int | None = None, font: str = SANS, *, tooltip
     series = [one for one in chart.series if any(value is not None for value in one.y)]
     layers = [_rule(chart)] if chart.rule is not None else []
     # Drawn last is drawn on top, so guides and bands go first.
-    for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.width)):
+    for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.colour == INK, one.pen.width)):
         layers += _layers(chart, one, tooltips=tooltips)
-    plot: Spec = {"layer": [*layers, _legend([*series, *filter(None, [chart.bars])])]}
+    plot: Spec = {"layer": [*layers, _legend([*series, *filter(None, [chart.bars])], chart, width)]}
     if chart.bars:
         plot = {"layer": [_bars(chart, chart.bars), plot], "resolve": {"scale": {"y": "independent"}}}
-    rows = len(chart.x.labels) * (11 + 5 * len(series))
+    height = min(_HEIGHT, round(0.52 * width)) if width else _HEIGHT
+    if chart.sideways:
+        height = min(max(len(chart.x.labels) * (12 + 6 * len(series)), _HEIGHT * 2 // 3), _TALLEST)
     return plot | {
         "width": width or "container",
-        "height": max(rows, _HEIGHT // 2) if chart.sideways else _HEIGHT,
+        "height": height,
         "autosize": {"type": "fit-x", "contains": "padding"},
         "padding": {"left": 1, "right": 4, "top": 2, "bottom": 2},
         "description": formats.printable(f"{chart.title}. {chart.reading}"),
@@ -66,6 +68,8 @@ def thinned(x: Values, y: Values) -> list[int]:
 def _layers(chart: Chart, series: Series, *, tooltips: bool) -> list[Spec]:
     pen, (x, y) = series.pen, _channels(chart)
     rows = _rows(chart, series, thinned(series.x, series.y) if not pen.marker else range(len(series.x)))
+    if len(rows) == 1 and pen.width:
+        pen = pen._replace(marker=pen.marker or "square")  # A line needs two points.
     place = {x: _position("x", chart.x, chart), y: _position("y", chart.y, chart)}
     span = place | {y: place[y] | {"field": "low"}, f"{y}2": {"field": "high"}}
     ink = {"color": pen.colour, "clip": True, "aria": False}
@@ -80,12 +84,16 @@ def _layers(chart: Chart, series: Series, *, tooltips: bool) -> list[Spec]:
         layers.append({"mark": mark, "encoding": place | {"order": {"value": None}}})
     if pen.marker or (tooltips and len(rows) > 2):
         # Unseen points give a line its tooltips. Markers on the frame are left whole.
-        look = {"shape": pen.marker, "opacity": 1, "size": 44} if pen.marker else {"opacity": 0, "size": 120}
+        look = (
+            {"shape": pen.marker, "opacity": 1, "size": 64 if "triangle" in pen.marker else 42}
+            if pen.marker
+            else {"opacity": 0, "size": 120}
+        )
         beyond = any(not _within(row["x"], chart.x) or not _within(row["y"], chart.y) for row in rows)
         mark = {"type": "point", "filled": True} | ink | look | {"clip": beyond}
         tips = {"tooltip": _tooltip(chart, rows)} if tooltips else {}
         layers.append({"mark": mark, "encoding": place | tips})
-    named = [{"calculate": _literal(formats.printable(series.name)), "as": "series"}]
+    named = [{"calculate": _pick([formats.printable(series.name)], "0"), "as": "series"}]
     return [{"data": {"values": rows}, "transform": named, "layer": layers}]
 
 
@@ -110,7 +118,7 @@ def _within(value: float, axis: Axis) -> bool:
 
 
 def _position(field: str, axis: Axis, chart: Chart) -> Spec:
-    guide: Spec = {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",", "tickCount": 5}
+    guide: Spec = {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
     scale: Spec = {"domain": axis.ends, "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
     if axis.labels:
         names = [_short(label, _LONGEST_LABEL) for label in axis.labels]
@@ -119,14 +127,14 @@ def _position(field: str, axis: Axis, chart: Chart) -> Spec:
         guide |= {
             "values": list(range(len(names))),
             "tickCount": len(names),
-            "labelExpr": f"{_literal(names)}[datum.value]",
+            "labelExpr": _pick(names),
             "labelOverlap": not chart.sideways and len(names) > 12 and "greedy",
             "labelFlush": False,
             "labelAngle": -40 if slanted else 0,
             "grid": False,
         }
     elif field == "y" and chart.bars:
-        guide["orient"] = "left"
+        guide |= {"orient": "left", "grid": True}
     return {"field": field, "type": "quantitative", "scale": scale, "axis": guide}
 
 
@@ -169,16 +177,19 @@ def _bars(chart: Chart, bars: Series) -> Spec:
     }
 
 
-def _legend(series: Sequence[Series]) -> Spec:
+def _legend(series: Sequence[Series], chart: Chart, width: int | None) -> Spec:
     """A layer with no points, whose scales merge into one legend. It goes by position, since names can repeat."""
     listed = [one for one in series if one.name]
     names, pens = [_short(one.name, _LONGEST_LABEL) for one in listed], [one.pen for one in listed]
-    entry = math.ceil(max(map(len, names), default=0) * _LETTER + 36)
-    in_one_row = sum(len(name) * _LETTER + 36 for name in names)
+    entry = math.ceil(max(map(len, names), default=0) * _LETTER + 32)
+    in_one_row = sum(len(name) * _LETTER + 32 for name in names)
+    # The plot's own width would not do here: it depends on the legend's.
+    margin = 60 + chart.sideways * _LETTER * min(max(map(len, chart.x.labels), default=0), _LONGEST_LABEL)
+    room = f"({width or 'containerSize()[0]'} - {margin:.0f})"
     legend = {
         "title": None,
-        "labelExpr": f"{_literal(names)}[datum.value]",
-        "columns": {"expr": f"width > {in_one_row:.0f} ? 0 : max(1, floor(width / {entry}))"},
+        "labelExpr": _pick(names),
+        "columns": {"expr": f"{room} > {in_one_row:.0f} ? 0 : max(1, floor({room} / {entry}))"},
     }
     ranges: dict[str, list[Any]] = {
         "stroke": [pen.colour for pen in pens],
@@ -222,6 +233,11 @@ def _short(label: str, most: int) -> str:
     return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
-def _literal(value: str | list[str]) -> str:
-    """Text as a constant in a Vega expression."""
-    return json.dumps(value)
+def _pick(texts: Sequence[str], at: str = "datum.value") -> str:
+    """An expression for one of the texts.
+
+    The space keeps Vega from reading "if" or "constructor" as a name. The escaped dot keeps Vega-Lite from rewriting
+    "datum.label".
+    """
+    listed = json.dumps([f" {text}" for text in texts]).replace(".", r"\u002e")
+    return f"slice({listed}[{at}] || '', 1)"

@@ -23,7 +23,7 @@ def _exhibit(view: View, name: str, part: Data) -> Exhibit:
     chart = charts.reliability(view.drawn(name, curve), view.words, part["band"], columns_of(bands) if bands else None)
     style = view.rate_style(curve["predicted_rate"])
     headings = [("predicted_rate", "Predicted rate", style), ("observed_rate", "Actual rate, fitted", style)]
-    return Exhibit(chart, view.curve_table(chart.title, {name: curve}, headings))
+    return Exhibit(chart, view.curve_tables("Reliability", {name: curve}, headings))
 
 
 def _table(view: View, parts: Data) -> Table:

@@ -25,16 +25,19 @@ def section(view: View) -> Section:
     if result["verdicts"]:
         verdicts = [Remark(*STANDINGS[one["code"]], one["message"]) for one in result["verdicts"]]
         blocks += [Remarks("Verdict on each challenger", verdicts), _differences(view)]
-    doubles = [one for one in result["double_lift"] or [] if one["bands"]]
-    blocks += [Exhibit(charts.double_lift(view.drawn(one["model"], one["bands"]), one["against"])) for one in doubles]
-    blocks += [_double_lift(view, one) for one in doubles]
+    for one in result["double_lift"] or []:
+        if one["bands"]:
+            chart = charts.double_lift(view.drawn(one["model"], one["bands"]), one["against"])
+            blocks += [Exhibit(chart), _double_lift(view, one)]
     lead = "Each challenger meets the champion on the same rows: a sharper test than comparing two intervals."
     return Section("Comparison", lead, blocks)
 
 
 def pricing(view: View) -> Section:
     ratios, ordered = view.parts("loss_ratio_lift"), view.result["ordered_gini"]
-    blocks: list[Block] = [Exhibit(charts.loss_ratio_lift(model)) for model in view.all_drawn(ratios)]
+    blocks: list[Block] = [
+        *map(Exhibit, charts.on_one_scale([charts.loss_ratio_lift(one) for one in view.all_drawn(ratios)]))
+    ]
     if ordered:
         blocks += [*_ordered_curves(view, ordered["cells"]), _ordered_ginis(ordered)]
     blocks += [_loss_ratios(view, name, rows) for name, rows in ratios.items()]
@@ -47,6 +50,7 @@ def pricing(view: View) -> Section:
 
 def _differences(view: View) -> Table:
     rows = view.result["comparisons"]
+    scores = "log loss and Brier score" if view.is_event else "deviance"
     several = len(view.models) > 2
     columns = [
         labels("Challenger", rows, "model"),
@@ -56,7 +60,7 @@ def _differences(view: View) -> Table:
         *([Column.of("Holm p", rows, "p_adjusted", P_VALUE)] if several else []),
     ]
     notes = [
-        f"Higher is better for ranking measures, and lower for {'log loss and Brier score' if view.is_event else 'deviance'}."
+        f"Higher is better for ranking measures, and lower for {scores}."
         + (" Holm's p allows for the number of challengers." if several else ""),
         *view.formulas(row["measure"] for row in rows),
     ]
@@ -104,12 +108,13 @@ def _ordered_curves(view: View, cells: Sequence[Data]) -> list[Exhibit]:
     for base in bases:
         if curves := {cell["model"]: cell["curve"] for cell in cells if cell["base"] == base and cell.get("curve")}:
             chart = charts.ordered_lorenz(view.all_drawn(curves), view.words, base)
-            exhibits.append(Exhibit(chart, view.curve_table(chart.title, curves, headings)))
+            exhibits.append(Exhibit(chart, view.curve_tables(chart.title, curves, headings)))
     return exhibits
 
 
 def _ordered_ginis(ordered: Data) -> Table:
-    rows = ordered["cells"]
+    bases = [cell["base"] for cell in ordered["cells"]]
+    rows = sorted(ordered["cells"], key=lambda cell: bases.index(cell["base"]))
     columns = [
         labels("Base", rows, "base"),
         labels("Rival", rows, "model"),

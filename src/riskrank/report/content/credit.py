@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from riskrank.report import charts
 from riskrank.report.blocks import Block, Column, Data, Exhibit, Number, Section, Table
+from riskrank.report.content.ranking import roc_tables
 from riskrank.report.content.view import View, labels, sized
 from riskrank.report.formats import FINE, FRACTION, GENERAL, P_VALUE, PERCENT
 
@@ -16,6 +17,8 @@ _TESTS = {
 
 def grades(view: View) -> Section:
     parts = view.parts("grades")
+    # A score states no PD, so its grades would only repeat the counts.
+    parts = {name: rows for name, rows in parts.items() if any(row["mean_pd"] for row in rows)} or parts
     blocks: list[Block] = []
     for name, all_rows in parts.items():
         rows, _ = view.some(all_rows, "grades")
@@ -33,7 +36,8 @@ def grades(view: View) -> Section:
 
 
 def cutoffs(view: View) -> Section:
-    blocks: list[Block] = [Exhibit(charts.precision_recall(model)) for model in view.all_drawn(view.parts("roc_curve"))]
+    curves = zip(view.all_drawn(view.parts("roc_curve")), roc_tables(view), strict=True)
+    blocks: list[Block] = [Exhibit(charts.precision_recall(model), [table]) for model, table in curves if len(model.data["threshold"]) > 2]
     approvals = view.parts("approval")
     if approvals:
         blocks.append(Exhibit(charts.approval(view.all_drawn(approvals))))
@@ -41,11 +45,12 @@ def cutoffs(view: View) -> Section:
         columns = [labels("Model", rows, "model"), *cutoff_columns(rows, counts=True)]
         note = "A case is selected at the cut-off or on its riskier side. T and F are true and false; P is selected."
         blocks.append(Table("At each cut-off", columns, [note], keys=2))
+    bad_rate = view.rate_style(row["bad_rate"] for part in approvals.values() for row in part)
     for name, part in approvals.items():
         columns = [
             Column.of("Cut-off", part, "cutoff", GENERAL),
             Column.of("Approval rate", part, "approval_rate", PERCENT),
-            sized("Bad rate among the approved", part, "bad_rate", view.rate_style),
+            Column.of("Bad rate among the approved", part, "bad_rate", bad_rate),
         ]
         blocks.append(Table(f"Approval and bad rate: {name}", columns))
     return Section("Cut-offs", "What is caught, and what is turned away, when the model makes a decision.", blocks)

@@ -12,10 +12,10 @@ from riskrank.report.formats import FRACTION, P_VALUE, RATIO, WHOLE
 _MOST_LEVELS = 25
 _MOST_PERIODS = 60
 _FLAGS = {
-    "level": "the level is off",
-    "ranking": "the ranking differs",
-    "fall": "the ranking has fallen",
-    "shift": "the predictions have shifted",
+    "level": "its A/E differs from the rest",
+    "ranking": "its ranking falls short of the rest",
+    "fall": "its ranking has fallen",
+    "shift": "its predictions have shifted",
 }
 
 

@@ -19,12 +19,13 @@ def section(view: View) -> Section:
 
 
 def exhibits(view: View) -> list[Exhibit]:
-    return [Exhibit(charts.lift(model, view.words)) for model in view.all_drawn(view.parts("lift"))]
+    lifts = [charts.lift(model, view.words) for model in view.all_drawn(view.parts("lift"))]
+    return [Exhibit(chart) for chart in charts.on_one_scale(lifts)]
 
 
 def _table(view: View, name: str, bands: Sequence[Data]) -> Table:
     rows, note = view.some(bands, "bands")
-    rate = view.rate_style(row["observed_rate"] for row in rows)
+    rate = view.rate_style(row["observed_rate"] or row["predicted_rate"] for row in rows)
     # To fit 80 columns, the terminal leaves out the two columns that A/E and its interval imply.
     brief = view.medium == "terminal" and any(row[LEVEL] is not None for row in rows)
     columns = [
@@ -39,4 +40,6 @@ def _table(view: View, name: str, bands: Sequence[Data]) -> Table:
         Column.of("A/E", rows, LEVEL, RATIO),
     ]
     meaning = "Band 1 is the least risky. Lift is its rate over the portfolio's; cum. lift takes in all riskier bands."
-    return Table(f"Lift by band: {name}", columns, [meaning, note])
+    return Table(
+        f"Lift by band: {name}", columns, [meaning, view.if_capped(", and predictions scaled down to match."), note]
+    )

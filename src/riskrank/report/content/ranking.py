@@ -10,8 +10,9 @@ def section(view: View) -> Section:
     blocks: list[Block] = [_measures(view)]
     curves = view.parts("roc_curve")
     if curves:
-        blocks += [Exhibit(charts.cap(view.all_drawn(curves), view.result["totals"]["rate"])), *_lorenz(view)]
-        blocks += [Exhibit(charts.ks(model)) for model in view.all_drawn(curves)]
+        drawn, tables = view.all_drawn(curves), roc_tables(view)
+        blocks += [Exhibit(charts.cap(drawn, view.result["totals"]["rate"]), tables), *_lorenz(view)]
+        blocks += [Exhibit(charts.ks(model), [table]) for model, table in zip(drawn, tables, strict=True)]
     lead = "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
     return Section("Measures", lead, blocks)
 
@@ -19,18 +20,18 @@ def section(view: View) -> Section:
 def main_curve(view: View) -> list[Exhibit]:
     """The ROC curve for events, and the Lorenz curve for the rest."""
     curves = view.parts("roc_curve")
-    if not curves:
-        return _lorenz(view)
+    return [Exhibit(charts.roc(view.all_drawn(curves)), roc_tables(view))] if curves else _lorenz(view)
+
+
+def roc_tables(view: View) -> list[Table]:
     headings = [
         ("selection_rate", "Share selected", PERCENT),
         ("threshold", "Cut-off", GENERAL),
-        ("true_positive_rate", "True positive rate (recall)", PERCENT),
+        ("true_positive_rate", "True positive rate", PERCENT),
         ("false_positive_rate", "False positive rate", PERCENT),
         ("precision", "Precision", PERCENT),
     ]
-    return [
-        Exhibit(charts.roc(view.all_drawn(curves)), view.curve_table("ROC, CAP, KS and precision", curves, headings))
-    ]
+    return view.curve_tables("ROC, CAP, KS and precision", view.parts("roc_curve"), headings)
 
 
 def _lorenz(view: View) -> list[Exhibit]:
@@ -43,7 +44,7 @@ def _lorenz(view: View) -> list[Exhibit]:
     ]
     listed = curves | ({"(best possible)": best} if best and view.medium == "workbook" else {})
     return [
-        Exhibit(charts.lorenz(view.all_drawn(curves), words, best), view.curve_table("Lorenz curve", listed, headings))
+        Exhibit(charts.lorenz(view.all_drawn(curves), words, best), view.curve_tables("Lorenz curve", listed, headings))
     ]
 
 
@@ -56,6 +57,6 @@ def _measures(view: View) -> Table:
     return Table(
         "Measures by model",
         [Column("Measure", [view.label(key) for key in keys]), *columns],
-        [f"Higher is safer for {', '.join(safer)}." if safer else ""],
+        [f"Higher is safer for {', '.join(safer)}." if safer else "", view.if_capped(", except in A/E.")],
         details=[view.formula(key) if key in GINIS or view.medium != "terminal" else "" for key in keys],
     )

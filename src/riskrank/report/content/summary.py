@@ -36,7 +36,7 @@ def headline(view: View) -> Table:
     return Table(
         "Headline measures",
         [Column("Model", list(view.models)), *columns],
-        view.formulas(keys),
+        [*view.formulas(keys), view.if_capped(", except in A/E and the totals.")],
         details=[standings.get(name, "") for name in view.models],
         details_are="Standing",
     )

@@ -42,6 +42,10 @@ class View:
         ginis = [] if self.medium == "terminal" else [key for key in dict.fromkeys(keys) if key in GINIS]
         return [f"{self.label(key)} = {self.formula(key)}" for key in ginis]
 
+    def if_capped(self, note: str) -> str:
+        cap = (self.result["large_losses"] or {}).get("cap")
+        return f"Losses are capped at {formats.in_full(cap['amount']).text(cap['amount'])}{note}" if cap else ""
+
     def parts(self, key: str) -> dict[str, Any]:
         """That part of each model which has it."""
         return {name: model[key] for name, model in self.models.items() if model.get(key)}
@@ -66,17 +70,17 @@ class View:
         kept = [rows[round(at * (len(rows) - 1) / (_MOST_ROWS - 1))] for at in range(_MOST_ROWS)]
         return kept, f"{_MOST_ROWS} of the {len(rows):,} {noun} are shown, evenly spread. {IN_FULL}"
 
-    def curve_table(self, title: str, curves: Data, headings: Sequence[tuple[str, str, Style]]) -> Table:
+    def curve_tables(self, title: str, curves: Data, headings: Sequence[tuple[str, str, Style]]) -> list[Table]:
         """The points of each curve. A page takes those nearest to even steps along the first column."""
-        rows: list[Data] = []
+        tables = []
         for name, curve in curves.items():
             along = curve[headings[0][0]]
             kept = range(len(along)) if self.medium == "workbook" else _landmarks(along)
-            rows += [{"name": name} | {key: curve[key][at] for key, _, _ in headings} for at in kept]
-        columns = [Column.of(heading, rows, key, style) for key, heading, style in headings]
-        if len(curves) == 1:
-            return Table(title, columns)
-        return Table(title, [labels("Model", rows, "name"), *columns], keys=2)
+            columns = [
+                Column(heading, [Number(curve[key][at], style) for at in kept]) for key, heading, style in headings
+            ]
+            tables.append(Table(f"{title}: {name}", columns))
+        return tables
 
 
 def columns_of(rows: Sequence[Data]) -> Columns:

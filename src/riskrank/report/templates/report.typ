@@ -8,6 +8,7 @@
   good: ("#d5efe2", "#0d5a3a"),
 )
 #let is-pack = data.reports.len() > 1
+#let is-long(source) = source.at("long", default: false)
 
 // A word too long for its place may break anywhere.
 #let fitted(words) = if words.contains(regex("\\S{7}")) {
@@ -18,7 +19,7 @@
     words
   })
 } else { words }
-#let small(words) = text(8pt, muted, fitted(words))
+#let small(words) = text(8.4pt, muted, fitted(words))
 #let caption(title) = block(sticky: true, below: 6pt, text(10.5pt, weight: "bold", fitted(title)))
 
 #set document(title: data.title, date: none)
@@ -32,7 +33,7 @@
   h(1fr)
   [riskrank #data.reports.first().version #h(1.5em) Page #counter(page).display("1 of 1", both: true)]
 })
-#show heading.where(level: 1): it => block(above: 7pt, below: 9pt, text(22pt, fitted(it.body.text)))
+#show heading.where(level: 1): it => block(above: 10pt, below: 10pt, text(22pt, fitted(it.body.text)))
 #show heading.where(level: 2): it => block(
   above: 24pt, below: 7pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 8pt), text(15pt, accent, it.body),
 )
@@ -50,23 +51,23 @@
     let fill = if source.flags and detail != "" { rgb("#fdf3e1") }
     let detailed = first and detail != ""
     let below = if detailed { (stroke: none, inset: (bottom: 1pt)) } else { (:) }
-    strips.map(strip => table.cell(fill: fill, ..below, {
+    strips.map(strip => table.cell(fill: fill, breakable: strip.values.at(at).len() > 500, ..below, {
       let value = strip.values.at(at)
       set text(10.5pt, weight: "bold") if large and not strip.quiet
       set text(muted) if strip.quiet
       if strip.numeric { value.replace(" ", "\u{a0}") } else { fitted(value) }
     }))
-    if detailed { (table.cell(colspan: strips.len(), fill: fill, inset: (top: 1.5pt), small(detail)),) }
+    if detailed { (table.cell(colspan: strips.len(), fill: fill, inset: (top: 2.5pt), small(detail)),) }
   }
-  set text(8.8pt)
+  set text(9pt)
   set par(leading: 0.42em)
-  set table.cell(breakable: false)
   table(
     columns: strips.map(strip => strip.width * 1fr),
-    align: strips.map(strip => if strip.numeric { right } else { left }),
-    inset: (x: 3pt, y: 3.6pt),
+    align: strips.map(strip => if strip.numeric and not strip.quiet { right } else { left }),
+    inset: (x, _) => (left: if x > 0 and (strips.at(x).quiet or not strips.at(x).numeric) { 6pt } else { 2pt }, right: 2pt, y: 3.8pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.4pt + rule }),
     table.header(..strips.map(strip => table.cell(align: bottom, {
+      set text(8.2pt)
       if strip.quiet { text(muted, strip.heading) } else { strong(fitted(strip.heading)) }
     }))),
     ..rows,
@@ -86,7 +87,7 @@
   })
 } else if source.kind == "Table" {
   for (at, columns) in source.panels.enumerate() {
-    block(breakable: source.details.len() > 27, above: 12pt, {
+    block(breakable: is-long(source), above: 12pt, {
       caption(source.title + if at > 0 { " (continued)" })
       panel(columns, source, at == 0)
       if at + 1 == source.panels.len() {
@@ -104,12 +105,15 @@
     )
   }))
 } else {
-  listing(source.title, (84pt, 1fr), source.facts.map(((name, words)) => (text(muted, name), fitted(words))))
+  block(breakable: source.facts.flatten().join().len() > 1500, width: 100%, {
+    listing(source.title, (84pt, 1fr), source.facts.map(((name, words)) => (text(muted, name), fitted(words))))
+  })
 }
 
 #let lay(rows) = for row in rows {
-  block(above: 16pt, width: 100%, breakable: row.len() == 1 or row.any(one => one.at("details", default: ()).len() > 27), {
-    if row.len() == 1 { draw(row.first()) } else { grid(columns: (1fr, 1fr), column-gutter: 18pt, ..row.map(draw)) }
+  let halves = row.len() > 1 or row.first().at("narrow", default: false)
+  block(above: 17pt, width: 100%, breakable: not halves or row.any(is-long), {
+    if halves { grid(columns: (1fr, 1fr), column-gutter: 18pt, ..row.map(draw)) } else { draw(row.first()) }
   })
 }
 
