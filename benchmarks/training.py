@@ -1,7 +1,7 @@
 """Time a round's metric against each library's own AUC, on simulated validation rows.
 
-A small model is trained with each metric and with none. A metric's cost is what it adds to the median round, so it
-includes the library's work in handing over the predictions.
+A small model is trained with each metric and with none. A metric's cost is what it adds to the median round in the
+fastest of three runs, so it includes the library's work in handing over the predictions.
 """
 
 import sys
@@ -19,7 +19,7 @@ from sklearn.metrics import get_scorer
 import riskrank as rr
 from riskrank.threads import thread_count
 
-ROUNDS, TRAINING_ROWS = 30, 5_000
+ROUNDS, REPEATS, TRAINING_ROWS = 20, 3, 5_000
 THREADS = thread_count()
 
 
@@ -112,8 +112,10 @@ def main(rows: int) -> None:
     for library in (lightgbm, xgboost, catboost, scikit_learn):
 
         def timed(setup: str, metric: object, run=library) -> float:
-            run(train[setup], valid[setup], setup, metric, clock := Clock())
-            return clock.milliseconds()
+            clocks = [Clock() for _ in range(REPEATS)]
+            for clock in clocks:
+                run(train[setup], valid[setup], setup, metric, clock)
+            return min(clock.milliseconds() for clock in clocks)
 
         chosen = [case for case in cases.values() if case[0] == "events" or library is not scikit_learn]
         bare = {setup: timed(setup, None) for setup in dict(chosen)}

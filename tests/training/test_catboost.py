@@ -6,7 +6,7 @@ import pytest
 
 import riskrank as rr
 
-LOSSES = {"rates": "Poisson", "counts": "Poisson", "money": "Tweedie:variance_power=1.5", "events": "Logloss"}
+LOSSES = {"rates": "Poisson", "counts": "Poisson", "events": "Logloss"}
 PARAMS = {"iterations": 200, "learning_rate": 0.5, "depth": 4, "thread_count": 1, "verbose": False}
 GINI = rr.training.catboost(rr.normalized_gini)
 
@@ -67,6 +67,13 @@ def test_keeps_the_best_round_and_logs_what_validation_shows(french, fit, setup,
     log, kept, predicted = fit(train, valid, pickle.loads(pickle.dumps(rr.training.catboost(getattr(rr, name)))))
     assert 0 < kept == best_of(log[name]) == len(log[name]) - 6
     assert log[name][kept] == pytest.approx(valid.validated(predicted)[name], abs=1e-6)
+
+
+def test_a_tweedie_loss_is_scored_on_rates(french):
+    train, valid = french("counts")
+    metric = rr.training.catboost(rr.deviance, power=1.5)
+    log, kept, predicted = native(train, valid, metric, loss_function="Tweedie:variance_power=1.5")
+    assert log["deviance"][kept] == pytest.approx(rr.deviance(valid.y, predicted, valid.exposure, power=1.5), abs=1e-6)
 
 
 def test_the_size_of_losses_counts():

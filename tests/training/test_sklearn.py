@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import sklearn
-from catboost import CatBoostClassifier
+from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, RidgeClassifier
@@ -73,6 +73,15 @@ def test_lost_weights_stop_cross_validation(french, scoring, n_jobs):
     train, _ = french("rates")
     with pytest.raises(ValueError, match="enable_metadata_routing=True"):
         cross_validate(glm(), train.X, train.y, scoring=scoring, params={"sample_weight": train.weight}, n_jobs=n_jobs)
+
+
+def test_a_model_that_routing_passes_by_is_refused(french):
+    train, _ = french("rates")
+    model = CatBoostRegressor(5, loss_function="Poisson", thread_count=1, verbose=False)
+    search = GridSearchCV(model, {"depth": [2]}, scoring=GINI, cv=FOLD, refit=False)
+    with sklearn.config_context(enable_metadata_routing=True), pytest.raises(ValueError, match="Turn routing off"):
+        search.fit(train.X, train.y, sample_weight=train.weight)
+    assert search.fit(train.X, train.y, sample_weight=train.weight).best_score_ > 0
 
 
 def test_lost_weights_stop_a_search_over_a_pipeline(french):

@@ -37,9 +37,14 @@ class Scorer:
     ) -> float:
         from sklearn.base import is_classifier
 
-        fit_params = named("sklearn", "fit_params") or {}
-        fitted_with = {name.rpartition("__")[2] for name, value in fit_params.items() if value is not None}
+        fit_params = named("sklearn", "fit_params")
+        fitted_with = {name.rpartition("__")[2] for name, value in (fit_params or {}).items() if value is not None}
         try:
+            if fit_params == {} and sample_weight is not None and not hasattr(estimator, "get_metadata_routing"):
+                raise InputError(
+                    f"{type(estimator).__name__} takes no part in metadata routing, so it was fitted without weights. "
+                    "Turn routing off, and use GridSearchCV with fit(sample_weight=)."
+                )
             self._require_columns(fitted_with, sample_weight, exposure)
             position = self._event_position(estimator) if is_classifier(estimator) else None
         except InputError as error:
