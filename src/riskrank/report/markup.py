@@ -5,8 +5,8 @@ from typing import Any
 
 import jinja2
 
-from riskrank.report.grid import INTERVAL, grid_of
 from riskrank.report.formats import printable
+from riskrank.report.grid import INTERVAL, grid_of
 from riskrank.report.layout import rows_of
 
 

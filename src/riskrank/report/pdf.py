@@ -77,7 +77,9 @@ def _table(table: Table, room: int) -> dict[str, Any]:
         ]
         for panel in panels(grid, room, _GAP)
     ]
-    lines = sum(math.ceil(len(max(row, key=len)) / 14) for row in zip(*(one.values for one in grid.columns), strict=True))
+    lines = sum(
+        math.ceil(len(max(row, key=len)) / 14) for row in zip(*(one.values for one in grid.columns), strict=True)
+    )
     long = len(grid.details) > _MOST_UNBROKEN or lines > 3 * _MOST_UNBROKEN
     return grid._asdict() | {"columns": None, "long": long, "panels": split, "details_are": table.details_are}
 

@@ -16,9 +16,9 @@ def pdf_of(chart: Chart, width: int) -> bytes:
     return vl_convert.vegalite_to_pdf(_still(chart, width))
 
 
-def png_of(chart: Chart, width: int, scale: float) -> bytes:
+def png_of(chart: Chart, width: int, ppi: int) -> bytes:
     """With its title, since it may be copied elsewhere."""
-    return vl_convert.vegalite_to_png(titled(_still(chart, width), chart) | {"padding": 12}, scale=scale)
+    return vl_convert.vegalite_to_png(titled(_still(chart, width), chart) | {"padding": 12}, ppi=ppi)
 
 
 def _still(chart: Chart, width: int) -> Spec:

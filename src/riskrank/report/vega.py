@@ -80,8 +80,8 @@ def _layers(chart: Chart, series: Series, *, tooltips: bool) -> list[Spec]:
         mark = {"type": "rule", "strokeWidth": 1.25, "opacity": 0.75} | ink
         layers.append({"mark": mark, "encoding": span, "transform": [{"filter": "isValid(datum.low)"}]})
     if pen.width:
-        mark = {"type": "line", "strokeWidth": pen.width, "strokeDash": pen.dash, "strokeJoin": "round"} | ink
-        layers.append({"mark": mark, "encoding": place | {"order": {"value": None}}})
+        mark = {"type": "line", "strokeWidth": pen.width, "strokeDash": list(pen.dash), "strokeJoin": "round"} | ink
+        layers.append({"mark": mark | {"order": False}, "encoding": place})
     if pen.marker or (tooltips and len(rows) > 2):
         # Unseen points give a line its tooltips. Markers on the frame are left whole.
         look = (
@@ -119,7 +119,7 @@ def _within(value: float, axis: Axis) -> bool:
 
 def _position(field: str, axis: Axis, chart: Chart) -> Spec:
     guide: Spec = {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
-    scale: Spec = {"domain": axis.ends, "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
+    scale: Spec = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
     if axis.labels:
         names = [_short(label, _LONGEST_LABEL) for label in axis.labels]
         scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": chart.sideways}
@@ -195,7 +195,7 @@ def _legend(series: Sequence[Series], chart: Chart, width: int | None) -> Spec:
         "stroke": [pen.colour for pen in pens],
         "fill": [pen.colour for pen in pens],
         "shape": [_symbol(pen) for pen in pens],
-        "strokeDash": [(not pen.marker and pen.dash) or (1, 0) for pen in pens],
+        "strokeDash": [list(pen.dash or (1, 0)) for pen in pens],
     }
     domain = list(range(len(listed)))
     encoding = {

@@ -16,9 +16,9 @@ from riskrank.report.formats import printable
 from riskrank.report.pictures import png_of
 
 _LAST_ROW = 1_048_576
-_FIRST_WIDTH, _WIDTH, _PROSE_COLUMNS = 28, 16, 7
+_FIRST_WIDTH, _WIDTH, _WIDEST, _PROSE_COLUMNS = 24, 14, 64, 7
 _LINE_HEIGHT, _TALLEST = 15, 409
-_CHART_WIDTH, _CHART_SCALE = 560, 1.5
+_CHART_WIDTH, _PPI = 500, 144
 _LOOKS: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16},
     "caption": {"bold": True, "font_size": 12, "font_color": colour(0)},
@@ -26,7 +26,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "text": {"text_wrap": True},
     "strong": {"text_wrap": True, "bold": True},
     "note": {"text_wrap": True, "font_color": GREY},
-    "number": {},
+    "number": {"align": "right"},
 }
 
 
@@ -47,8 +47,11 @@ class _Writer:
     def __init__(self, book: Any) -> None:
         self.book, self.prefix, self.row = book, "", 0
         self.sheet: Any = None
+        self.widths: dict[int, int] = {}
         self.format = cache(
-            lambda look, **more: book.add_format({"font_color": INK, "valign": "top"} | _LOOKS[look] | more)
+            lambda look, **more: book.add_format(
+                {"font_color": INK, "align": "left", "valign": "top"} | _LOOKS[look] | more
+            )
         )
 
     def report(self, report: Report) -> None:
@@ -68,22 +71,29 @@ class _Writer:
         charts = {exhibit.chart.title: exhibit.chart for exhibit in report.all_exhibits}
         self.start("Charts", "Charts", "These are pictures. Their figures are on the other sheets.")
         for chart in charts.values():
-            picture = png_of(chart, _CHART_WIDTH, _CHART_SCALE)
+            picture = png_of(chart, _CHART_WIDTH, _PPI)
             options = {"image_data": io.BytesIO(picture), "description": printable(chart.title)}
-            self.sheet.insert_image(self.row, 0, "", options | dict.fromkeys(("x_scale", "y_scale"), 1 / _CHART_SCALE))
-            pixels = int.from_bytes(picture[20:24]) / _CHART_SCALE  # The height, in a PNG's header.
-            self.row += math.ceil(pixels / 20) + 1
+            self.sheet.insert_image(self.row, 0, "chart.png", options)
+            points = int.from_bytes(picture[20:24]) * 72 / _PPI  # The height, from the PNG's header.
+            self.row += math.ceil(points / _LINE_HEIGHT) + 1
 
     def start(self, name: str, title: str, lead: str) -> None:
         self.sheet, self.row = self.book.add_worksheet(self.prefix + name), 0
         self.sheet.hide_gridlines(2)
         self.sheet.set_landscape()
         self.sheet.fit_to_pages(1, 0)
-        self.sheet.set_column(0, 0, _FIRST_WIDTH)
-        self.sheet.set_column(1, 16_383, _WIDTH)
+        self.widths = {}
+        for at in range(_PROSE_COLUMNS + 1):
+            self.widen(at, _WIDTH if at else _FIRST_WIDTH)
+        self.sheet.set_row(0, 24)
         self.line([title], "title")
         self.prose(lead, "note")
         self.row += 1
+
+    def widen(self, at: int, width: int) -> None:
+        if width > self.widths.get(at, 0):
+            self.widths[at] = width
+            self.sheet.set_column(at, at, min(width, _WIDEST))
 
     def blocks(self, blocks: Sequence[Block]) -> None:
         for block in blocks:
@@ -101,25 +111,20 @@ class _Writer:
             self.row += 1
 
     def table(self, table: Table) -> None:
-        columns = [part for column in table.columns for part in _with_intervals(column)]
         reasons = [
             " ".join(dict.fromkeys(cell.reason for cell in cells if isinstance(cell, Number) and cell.reason))
             for cells in zip(*(column.cells for column in table.columns), strict=True)
         ]
         remarks = [Column(table.details_are, table.details), Column("Why undefined", reasons)]
-        remarks = [column for column in remarks if not column.blank]
-        for at, column in enumerate([*columns, *remarks]):
-            self.cell(
-                at,
-                column.heading,
-                "heading",
-                align="right" if column.numeric else "left",
-                indent=int(at > 0 and not column.numeric),
-            )
+        columns = [part for column in table.columns for part in _with_intervals(column)]
+        columns += [column for column in remarks if not column.blank]
+        for at, column in enumerate(columns):
+            texts = (cell if isinstance(cell, str) else cell.style.text(cell.value or 0) for cell in column.cells)
+            self.widen(at, max(_WIDTH, 2 + max(map(len, [*texts, column.heading]))))
+            side = {"align": "right"} if column.numeric else {"indent": int(at > 0)}
+            self.cell(at, column.heading, "heading", **side)
         self.row += 1
-        for number, cells in enumerate(zip(*(column.cells for column in columns), strict=True)):
-            for at, column in enumerate(remarks, len(columns)):
-                self.cell(at, column.cells[number], "note", text_wrap=False, indent=1)
+        for cells in zip(*(column.cells for column in columns), strict=True):
             self.line(cells, "text")
         for note in table.notes:
             self.prose(note, "note")
@@ -144,11 +149,14 @@ class _Writer:
     def cell(self, at: int, cell: Cell, look: str, **more: Any) -> None:
         if self.row >= _LAST_ROW:
             raise InputError("The tables have more rows than an Excel sheet holds. Save the result as .json.")
-        if isinstance(cell, str):
-            if cell:
-                self.sheet.write_string(self.row, at, printable(cell, lines=True), self.format(look, **more))
-        elif cell.value is not None:
-            self.sheet.write_number(self.row, at, cell.value, self.format("number", num_format=cell.style.excel))
+        if isinstance(cell, Number):
+            if cell.value is not None:
+                self.sheet.write_number(self.row, at, cell.value, self.format("number", num_format=cell.style.excel))
+        elif (text := printable(cell, lines=True)).startswith("<r>"):
+            # Whole, XlsxWriter would take it for rich text's XML.
+            self.sheet.write_rich_string(self.row, at, text[0], text[1], text[2:], self.format(look, **more))
+        elif text:
+            self.sheet.write_string(self.row, at, text, self.format(look, **more))
 
 
 def _with_intervals(column: Column) -> Iterator[Column]:

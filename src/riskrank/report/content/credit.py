@@ -37,7 +37,9 @@ def grades(view: View) -> Section:
 
 def cutoffs(view: View) -> Section:
     curves = zip(view.all_drawn(view.parts("roc_curve")), roc_tables(view), strict=True)
-    blocks: list[Block] = [Exhibit(charts.precision_recall(model), [table]) for model, table in curves if len(model.data["threshold"]) > 2]
+    blocks: list[Block] = [
+        Exhibit(charts.precision_recall(model), [table]) for model, table in curves if len(model.data["threshold"]) > 2
+    ]
     approvals = view.parts("approval")
     if approvals:
         blocks.append(Exhibit(charts.approval(view.all_drawn(approvals))))
