@@ -140,7 +140,9 @@ def test_refusals(validate, options):
 
 @pytest.mark.spark
 def test_spark_connect(on_spark, spark_connect):
-    options = FREQUENCY | {"predicted": "tariff", "exposure": "written"}
+    with pytest.raises(rr.InputError, match="'gappy' has no value on"):
+        on_spark(simulated(), FREQUENCY | {"predicted": "gappy"}, spark_connect)
+    options = EVENT | {"predicted": "tariff", "weight": "written"}
     assert_as_in_memory(on_spark(simulated(), options, spark_connect), "spark", simulated(), options)
 
 

@@ -55,10 +55,6 @@ def blocks_in(records: Iterator[Any], columns: Sequence[str]) -> Iterator[Block]
             yield number, {name: unpacked(record.column(at).slice(row, 1)) for at, name in enumerate(columns, 1)}
 
 
-def length_of(batch: Batch) -> int:
-    return len(next(iter(batch.values())))
-
-
 class _Pickler(CloudPickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Dispatcher):  # Sent by value, a kernel would be compiled anew by every worker.

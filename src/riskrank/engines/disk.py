@@ -11,6 +11,7 @@ from itertools import accumulate, chain
 
 import numpy as np
 
+from riskrank.engines.batches import joined, length_of
 from riskrank.engines.memory import BATCH_ROWS, MemoryRows, MemorySlices
 from riskrank.engines.spill import Spill, Store
 from riskrank.engines.splitting import Splitter
@@ -30,10 +31,10 @@ class DiskRows:
     lengths: Sequence[int]
 
     @classmethod
-    def of(cls, parts: Iterable[Batch], columns: Sequence[str], spill: Spill) -> "DiskRows":
-        stores, lengths = {name: spill.store() for name in columns}, []
-        for part, batch in enumerate(parts):
-            lengths.append(_write(stores, part, batch))
+    def of(cls, batches: Iterable[Batch], columns: Sequence[str], spill: Spill) -> "DiskRows":
+        stores = {name: spill.store() for name in columns}
+        parts = joined(batches, spill.budget.part_rows)
+        lengths = [_write(stores, part, batch) for part, batch in enumerate(parts)]
         return cls(spill, _readers(stores), lengths)
 
     @property
@@ -160,7 +161,7 @@ def _put_back(store: Store, groupings: Store, starts: Integers, counts: Integers
 def _write(stores: Mapping[str, Store], part: int, batch: Batch) -> int:
     for name, store in stores.items():
         store.write(part, batch[name])
-    return len(next(iter(batch.values())))
+    return length_of(batch)
 
 
 def _readers(stores: Mapping[str, Store]) -> dict[str, Callable[[int], Floats]]:

@@ -15,13 +15,13 @@ import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
+from riskrank.engines.batches import join, length_of
 from riskrank.engines.blocks import (
     BLOCKS_PER_PARTITION,
     Block,
     blocks_in,
     dumps,
     fields,
-    length_of,
     packed,
     schema,
     shipped,
@@ -92,9 +92,7 @@ class SparkRows:
         return _summaries(self.mapped(work, reads, _stored_schema(())))
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
-        return self.summarise(
-            lambda blocks: visit({name: np.concatenate([batch[name] for _, batch in blocks]) for name in reads}), reads
-        )
+        return self.summarise(lambda blocks: visit(join([batch for _, batch in blocks])), reads)
 
     def select(self, columns: Sequence[str]) -> "SparkRows":
         return replace(self, columns=unique(columns))

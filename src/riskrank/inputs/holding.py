@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from riskrank.engines.batches import length_of
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
@@ -53,7 +54,7 @@ def _gather(batches: Iterator[Batch], keys: Sequence[str], most_rows: int, spill
     # Only the pages that are written to take up memory.
     data, count = {key: np.empty(min(most_rows, budget.rows)) for key in keys}, 0
     for batch in batches:
-        end = count + len(batch[keys[0]])
+        end = count + length_of(batch)
         if end > budget.rows:
             announce("Moving the rows to disk, to stay within the memory limit")
             earlier = ({key: data[key][span] for key in keys} for span in spans(count, budget.part_rows))
@@ -65,4 +66,4 @@ def _gather(batches: Iterator[Batch], keys: Sequence[str], most_rows: int, spill
 
 
 def _numbered(data: Batch) -> MemoryRows:
-    return MemoryRows(data | {POSITION: np.arange(len(MemoryRows(data)), dtype=np.float64)})
+    return MemoryRows(data | {POSITION: np.arange(length_of(data), dtype=np.float64)})

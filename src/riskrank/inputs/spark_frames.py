@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, functions, types
+from pyspark.sql import DataFrame, types
 
+from riskrank.engines.blocks import fields
 from riskrank.engines.checkpoints import Checkpoint, Checkpoints
-from riskrank.engines.memory import BATCH_ROWS
 from riskrank.engines.spark import SparkRows
 from riskrank.errors import InputError
 from riskrank.inputs.frames import arrow_table, as_text
@@ -21,6 +22,7 @@ from riskrank.inputs.source import MAX_LEVELS, POSITION, Column, Line, Source
 from riskrank.inputs.table import Connection, connect
 
 _HEAD_ROWS = 10_000
+_RECORDS_PER_QUERY = 6
 
 
 def open_spark(
@@ -51,18 +53,16 @@ def open_spark(
 
 def _cells(frame: DataFrame, wanted: Sequence[int], kinds: Sequence[set[Any]]) -> DataFrame:
     """The wanted columns as c0, c1 and so on, each of numbers or of plain text, and a rising position."""
-    renamed = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
     stored = [field.dataType for field in frame.schema]
 
-    def cell(index: int, own: set[Any]) -> Any:
-        values = renamed[f"c{index}"]
+    def cell(index: int, own: set[Any]) -> str:
         if isinstance(stored[index], types.NumericType | types.BooleanType):
-            return values
+            return f"c{index}"
         is_time = isinstance(stored[index], types.TimestampType | types.TimestampNTZType)
-        return (values.cast("date") if is_time and own == {"day"} else values).cast("string")
+        return f"string(date(c{index}))" if is_time and own == {"day"} else f"string(c{index})"
 
-    chosen = [cell(index, kinds[at]).alias(f"c{at}") for at, index in enumerate(wanted)]
-    return renamed.select(*chosen, functions.monotonically_increasing_id().alias(POSITION))
+    chosen = [f"{cell(index, kinds[at])} AS c{at}" for at, index in enumerate(wanted)]
+    return frame.toDF(*fields(len(stored))).selectExpr(*chosen, f"monotonically_increasing_id() AS {POSITION}")
 
 
 def _telling_values(frame: DataFrame, cell: str, kinds: set[Any]) -> list[Any]:
@@ -85,22 +85,10 @@ def _telling_values(frame: DataFrame, cell: str, kinds: set[Any]) -> list[Any]:
 def _convert(query: Query, records: Iterator[Any]) -> Iterator[dict[str, Any]]:
     with TemporaryDirectory(prefix="riskrank-") as folder, connect(Path(folder), threads=1) as connection:
         query.prepare(connection)
-        for table in _in_tables(records):
-            connection.register(query.relation, table)
+        # One of Spark's record batches is too small to be worth a query.
+        while some := list(islice(records, _RECORDS_PER_QUERY)):
+            connection.register(query.relation, pa.Table.from_batches(some))
             yield query.fetch(connection, query.expressions)
-
-
-def _in_tables(records: Iterator[Any]) -> Iterator[Any]:
-    """Spark's record batches are too small to be worth a query each."""
-    waiting, count = [], 0
-    for record in records:
-        waiting.append(record)
-        count += len(record)
-        if count >= BATCH_ROWS:
-            yield pa.Table.from_batches(waiting)
-            waiting, count = [], 0
-    if count:
-        yield pa.Table.from_batches(waiting)
 
 
 def _look_up(cells: Checkpoint, indexes: Mapping[str, int], position: int) -> Line:
