@@ -10,6 +10,7 @@ from riskrank.report.drawing import Axis, Chart, Series, Values, curve_pen, mark
 Columns = Mapping[str, Values]
 _UNIT = (0.0, 1.0)
 _SELECTED = Axis("Share of cases selected, riskiest first", True, _UNIT)
+_MOST_MARKERS = 25
 _BANDS = "Band, least risky first"
 
 
@@ -146,7 +147,8 @@ def cumulative_lift(models: Sequence[Model], words: Words) -> Chart:
         sizes = [size or 0 for size in data["exposure"]]
         total = sum(sizes)
         shares = [sum(sizes[at:]) / total for at in range(len(sizes))]
-        series.append(Series(name, marker_pen(slot), shares, data["cumulative_lift"]))
+        pen = marker_pen(slot) if len(sizes) <= _MOST_MARKERS else curve_pen(slot)
+        series.append(Series(name, pen, shares, data["cumulative_lift"]))
     return Chart(
         "Cumulative lift",
         "The rate in the riskiest share as a multiple of the portfolio's. Higher is better, and 1 is no ranking.",
@@ -289,7 +291,9 @@ def _diagonal(name: str) -> Series:
 
 
 def _bands(title: str, data: Columns) -> Axis:
-    return Axis(title, labels=[str(band + 1) for band in range(len(data["exposure"]))])
+    numbers = [band or 0 for band in data.get("band", range(1, len(data["exposure"]) + 1))]
+    some = f" ({len(numbers)} of {numbers[-1]:,})" if len(numbers) < numbers[-1] else ""
+    return Axis(title + some, labels=list(map(str, numbers)))
 
 
 def _titled(title: str, model: Model) -> str:

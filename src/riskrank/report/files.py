@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
@@ -24,7 +24,7 @@ def draft_of(path: Path, content: bytes) -> Iterator[Path]:
     with ExitStack() as stack:
         with _blaming(path), draft.open("xb") as file:
             stack.callback(draft.unlink, missing_ok=True)
-            if path.exists():
+            with suppress(FileNotFoundError):
                 shutil.copymode(path, draft)
             file.write(content)
             file.flush()

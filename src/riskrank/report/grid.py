@@ -69,21 +69,18 @@ def panels(grid: Grid, room: int, gap: int) -> list[list[TextColumn]]:
     sizes = [width_of([column], gap) + gap for column in others]
     room -= width_of(keys, gap)
 
-    def packed(limit: int) -> list[list[TextColumn]]:
+    def packed(most: int) -> list[list[TextColumn]]:
         found: list[list[TextColumn]] = []
         used = 0
         for column, size in zip(others, sizes, strict=True):
-            if not found or used + size > limit:
+            if not found or used + size > room or len(found[-1]) == len(keys) + most:
                 found.append(keys.copy())
                 used = 0
             found[-1].append(column)
             used += size
-        return found or [keys]
+        return found
 
-    fewest = len(packed(room))
-    while fewest > 1 and room > max(sizes) and len(packed(room - 1)) == fewest:
-        room -= 1
-    return packed(room)
+    return min(map(packed, range(1, len(others) + 1)), key=len, default=[keys])
 
 
 def width_of(panel: Sequence[TextColumn], gap: int) -> int:

@@ -28,7 +28,7 @@ def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
 
 def is_narrow(block: Block, half: int) -> bool:
     """Whether it is a table that fits with none of its text wrapped."""
-    if not isinstance(block, Table) or any(block.details):
+    if not isinstance(block, Table) or any(block.details) or not block.keys:
         return False
     columns = grid_of(block).columns
     wrapped = sum(column.most - column.least for column in columns if not column.numeric)

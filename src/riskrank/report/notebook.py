@@ -30,7 +30,7 @@ def table_html(table: "tables.Table") -> str:
     columns = [Column("", ["…" if at is None else str(at) for at in rows])]
     for name, column in table.to_dict().items():
         values = {at: float(column[at]) for at in rows if at is not None and not math.isnan(column[at])}
-        style = formats.fitted(filter(math.isfinite, values.values()))
+        style = formats.fitted(value for value in values.values() if math.isfinite(value))
         columns.append(Column(name, ["…" if at is None else Number(values.get(at), style) for at in rows]))
     return render("table.html", shown=Table(type(table).__name__, columns, [f"{size:,} rows" if None in rows else ""]))
 

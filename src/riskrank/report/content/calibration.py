@@ -2,7 +2,7 @@
 
 from riskrank.report import charts, formats
 from riskrank.report.blocks import Block, Column, Data, Exhibit, Number, Section, Table
-from riskrank.report.content.view import View, columns_of
+from riskrank.report.content.view import View
 
 _LINE = {"slope": "Calibration slope", "intercept": "Calibration intercept"}
 _SPLIT = {"miscalibration": "Miscalibration", "discrimination": "Discrimination", "uncertainty": "Uncertainty"}
@@ -20,7 +20,9 @@ def section(view: View) -> Section:
 
 def _exhibit(view: View, name: str, part: Data) -> Exhibit:
     curve, bands = part["reliability"], view.models[name]["lift"]
-    chart = charts.reliability(view.drawn(name, curve), view.words, part["band"], columns_of(bands) if bands else None)
+    chart = charts.reliability(
+        view.drawn(name, curve), view.words, part["band"], view.banded(name, bands).data if bands else None
+    )
     style = view.rate_style(curve["predicted_rate"])
     headings = [("predicted_rate", "Predicted rate", style), ("observed_rate", "Actual rate, fitted", style)]
     return Exhibit(chart, view.curve_tables("Reliability", {name: curve}, headings))

@@ -26,21 +26,20 @@ def section(view: View) -> Section:
         verdicts = [Remark(*STANDINGS[one["code"]], one["message"]) for one in result["verdicts"]]
         blocks += [Remarks("Verdict on each challenger", verdicts), _differences(view)]
     for one in result["double_lift"] or []:
-        if one["bands"]:
-            chart = charts.double_lift(view.drawn(one["model"], one["bands"]), one["against"])
-            blocks += [Exhibit(chart), _double_lift(view, one)]
+        if bands := [{"band": band} | row for band, row in enumerate(one["bands"] or [], 1)]:
+            chart = charts.double_lift(view.banded(one["model"], bands), one["against"])
+            blocks += [Exhibit(chart), _double_lift(view, one["model"], one["against"], bands)]
     lead = "Each challenger meets the champion on the same rows: a sharper test than comparing two intervals."
     return Section("Comparison", lead, blocks)
 
 
 def pricing(view: View) -> Section:
     ratios, ordered = view.parts("loss_ratio_lift"), view.result["ordered_gini"]
-    blocks: list[Block] = [
-        *map(Exhibit, charts.on_one_scale([charts.loss_ratio_lift(one) for one in view.all_drawn(ratios)]))
-    ]
+    lifts = [charts.loss_ratio_lift(view.banded(name, bands)) for name, bands in ratios.items()]
+    blocks: list[Block] = [*map(Exhibit, charts.on_one_scale(lifts))]
+    blocks += [_loss_ratios(view, name, rows) for name, rows in ratios.items()]
     if ordered:
         blocks += [*_ordered_curves(view, ordered["cells"]), _ordered_ginis(ordered)]
-    blocks += [_loss_ratios(view, name, rows) for name, rows in ratios.items()]
     return Section(
         "Adverse selection",
         "Whether a rival pricing with one model could pick off business priced with another.",
@@ -67,9 +66,8 @@ def _differences(view: View) -> Table:
     return Table(f"Challenger minus {view.champion}", columns, notes, keys=2)
 
 
-def _double_lift(view: View, double: Data) -> Table:
-    rows, note = view.some([{"band": band} | row for band, row in enumerate(double["bands"], 1)], "bands")
-    model, against = double["model"], double["against"]
+def _double_lift(view: View, model: str, against: str, bands: Sequence[Data]) -> Table:
+    rows, note = view.some(bands, "bands")
     columns = [
         labels("Band", rows, "band"),
         sized(view.words.exposure, rows, "exposure"),

@@ -64,8 +64,9 @@ def _blocks(view: View, column: str, parts: Data, *, in_time: bool) -> list[Bloc
         details = [flag and f"Stands out: {flag}" for flag in flags]
         blocks.append(Table(f"By {column}: {name}", columns, notes, details=details, details_are="Flag"))
         if cut := [{"level": level} | one for level in shown for one in levels[level]["cutoffs"] or ()]:
-            columns = [labels(column, cut, "level"), *cutoff_columns(cut, counts=view.medium == "workbook")]
-            blocks.append(Table(f"Cut-offs by {column}: {name}", columns, [note], keys=2))
+            kept, fewer = view.some(cut, "rows")
+            columns = [labels(column, kept, "level"), *cutoff_columns(kept, counts=view.medium == "workbook")]
+            blocks.append(Table(f"Cut-offs by {column}: {name}", columns, [note, fewer], keys=2))
     return blocks
 
 

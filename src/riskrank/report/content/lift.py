@@ -19,7 +19,7 @@ def section(view: View) -> Section:
 
 
 def exhibits(view: View) -> list[Exhibit]:
-    lifts = [charts.lift(model, view.words) for model in view.all_drawn(view.parts("lift"))]
+    lifts = [charts.lift(view.banded(name, bands), view.words) for name, bands in view.parts("lift").items()]
     return [Exhibit(chart) for chart in charts.on_one_scale(lifts)]
 
 

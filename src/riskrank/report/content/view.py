@@ -13,7 +13,6 @@ Item = TypeVar("Item")
 
 LEVEL = "actual_to_expected"
 GINIS = ("lorenz_gini", "normalized_gini", "max_gini", "expected_gini", "accuracy_ratio")
-IN_FULL = "The Excel and JSON files hold them all."
 _SCORES = ("deviance", "log_loss", "brier")
 _MOST_ROWS = 100
 _CURVE_POINTS = 11
@@ -57,6 +56,10 @@ class View:
     def all_drawn(self, parts: Data) -> list[Model]:
         return [self.drawn(name, data) for name, data in parts.items()]
 
+    def banded(self, name: str, bands: Sequence[Data]) -> Model:
+        """As ``drawn``, with as many bands as a page can take."""
+        return self.drawn(name, self.some(bands, "bands")[0])
+
     def rate_style(self, rates: Iterable[float | None]) -> Style:
         if self.is_event:
             style = formats.fitted([100 * rate for rate in rates if rate], 3)
@@ -68,7 +71,7 @@ class View:
         if self.medium != "page" or len(rows) <= _MOST_ROWS:
             return rows, ""
         kept = [rows[round(at * (len(rows) - 1) / (_MOST_ROWS - 1))] for at in range(_MOST_ROWS)]
-        return kept, f"{_MOST_ROWS} of the {len(rows):,} {noun} are shown, evenly spread. {IN_FULL}"
+        return kept, f"{_MOST_ROWS} of {len(rows):,} {noun} are shown, evenly spread. Excel and JSON hold them all."
 
     def curve_tables(self, title: str, curves: Data, headings: Sequence[tuple[str, str, Style]]) -> list[Table]:
         """The points of each curve. A page takes those nearest to even steps along the first column."""
