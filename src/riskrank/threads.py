@@ -8,10 +8,13 @@ from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LIMITS = ("RISKRANK_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
+_KEPT_BYTES = 16 << 20
 _state = threading.local()
 
 
@@ -26,6 +29,8 @@ def thread_count() -> int:
 
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse and spares their page faults.
+    np.empty(_KEPT_BYTES, np.uint8)
     # Keyed by process, because a forked child inherits the pool but not its threads.
     return ThreadPoolExecutor(threads, "riskrank", initializer=setattr, initargs=(_state, "is_worker", True))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from riskrank.ranking.ordering import order_by
-from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary
+from riskrank.ranking.ordering import Ordering, ordering_of
+from riskrank.ranking.rows import Batch, Context, Summary
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
@@ -50,24 +50,27 @@ class MemoryRows:
         return MemoryRows(joined, self.batch_rows)
 
     def ordered(self, key: str, within: str | None = None) -> "MemorySlices":
-        return MemorySlices(self, order_by(self.data[key], self.data[within] if within else None))
+        return MemorySlices(self, ordering_of(self.data[key], self.data[within] if within else None))
 
 
 @dataclass(frozen=True)
 class MemorySlices:
     rows: MemoryRows
-    order: Integers
-    _gathered: dict[tuple[str, int], Floats] = field(default_factory=dict)
+    ordering: Ordering
+    _sorted: Batch = field(default_factory=dict)
+    """Sorting columns is the costly part of a visit, so the second visit reuses the first one's."""
 
-    def _slice(self, span: slice, reads: Sequence[str]) -> Batch:
-        # Gathering is the costly part of a visit, so the second visit reuses the first one's.
-        for name in reads:
-            if (name, span.start) not in self._gathered:
-                self._gathered[name, span.start] = self.rows.data[name].take(self.order[span])
-        return {name: self._gathered[name, span.start] for name in reads}
+    def __post_init__(self) -> None:
+        if isinstance(self.ordering, np.ndarray):  # SHIM
+            object.__setattr__(self, "ordering", Ordering(self.ordering))
+
+    def _in_order(self, reads: Sequence[str]) -> MemoryRows:
+        fresh = [name for name in reads if name not in self._sorted]
+        self._sorted.update(zip(fresh, self.ordering.sorted(*(self.rows.data[name] for name in fresh)), strict=True))
+        return MemoryRows(self._sorted, self.rows.batch_rows)
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
-        return in_parallel(lambda span: visit(self._slice(span, reads)), self.rows.batches())
+        return self._in_order(reads).scan(visit, reads)
 
     def revisit(
         self,
@@ -76,14 +79,17 @@ class MemorySlices:
         reads: Sequence[str],
         writes: Sequence[str],
     ) -> tuple[list[Summary], MemoryRows]:
-        added = {name: np.empty(len(self.order)) for name in writes}
+        data = self._in_order(reads).data
+        added = {name: np.empty(len(self.rows)) for name in writes}
 
         def attach(job: tuple[slice, Context]) -> Summary:
             span, context = job
-            summary, computed = visit(self._slice(span, reads), context)
+            summary, computed = visit({name: data[name][span] for name in reads}, context)
             for name in writes:
-                added[name][self.order[span]] = computed[name]
+                added[name][span] = computed[name]
             return summary
 
         summaries = in_parallel(attach, zip(self.rows.batches(), contexts, strict=True))
+        self._sorted.clear()
+        self.ordering.unsort(*added.values())
         return summaries, MemoryRows(self.rows.data | added, self.rows.batch_rows)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.inference.variance import Estimate
+from riskrank.inference.variance import Derived, Estimate
 from riskrank.measures.concordance import SAME_OUTCOME
 from riskrank.measures.lift import NOTHING_EXPECTED
 from riskrank.measures.lorenz import LEAST_MAX_GINI, SAME_RATE
@@ -77,23 +77,27 @@ def somers_d(agreements: Floats, comparables: Floats, agreement: str, comparable
     return Estimate(value, SAME_OUTCOME, ("exposure", agreement, comparable), influence, tails="influence")
 
 
-def cumulative_lift(bands: Batch, top: float, top_actual: str, top_exposure: str) -> Estimate:
+def cumulative_lift(bands: Batch, top: float, key: str, edge: tuple[float, float]) -> Estimate:
     """``bands`` are the four that the cut and a window around it make. One level only.
 
     Leaving out a unit also moves the cut, which brings in or drops exposure at the rate found in the window.
     """
     actual, riskiest = bands["actual"].sum(keepdims=True), bands["actual"][2:].sum(keepdims=True)
     value = over(riskiest / top, actual)
-    marginal_rate = np.nan_to_num(
-        over(bands["actual"][1:3].sum(keepdims=True), bands["exposure"][1:3].sum(keepdims=True))
-    )
+    window = bands["exposure"][1:3].sum()
+    marginal_rate = bands["actual"][1:3].sum() / window if window > 0 else 0.0
+
+    def contribution(row: Batch) -> Floats:
+        within = (row[key] > edge[0]) + (row[key] == edge[0]) * edge[1]
+        own: Floats = row["actual"] * within - marginal_rate * row["exposure"] * (within - top)
+        return own
 
     def influence(unit: Batch, _: Level) -> Floats:
-        kept = riskiest - unit[top_actual] + marginal_rate * (unit[top_exposure] - top * unit["exposure"])
-        change: Floats = value - kept / (actual - unit["actual"]) / top
+        change: Floats = value - (riskiest - unit[f"top:{key}"]) / ((actual - unit["actual"]) * top)
         return change
 
-    return Estimate(value, NO_ACTUAL, ("actual", "exposure", top_actual, top_exposure), influence, leaves_out=True)
+    derived = {f"top:{key}": Derived(("actual", "exposure", key), contribution)}
+    return Estimate(value, NO_ACTUAL, ("actual", *derived), influence, leaves_out=True, derived=derived)
 
 
 def actual_to_expected(totals: Floats, expected: Floats, actual: str, key: str) -> Estimate:

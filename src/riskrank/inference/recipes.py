@@ -13,7 +13,7 @@ from riskrank.measures import concordance, lift, lorenz, roc, scores
 from riskrank.measures.ranked import Reweighted
 from riskrank.ranking.balance import summarise
 from riskrank.ranking.groups import Groups
-from riskrank.ranking.rows import Numbers
+from riskrank.ranking.rows import Floats, Numbers
 from riskrank.ranking.sums import sum_of_products
 
 Measure = Callable[..., float]
@@ -95,12 +95,10 @@ def statistic_of(call: Call, *, as_difference: bool = False) -> Statistic:
         own_ranking, best = Reweighted(sample), Reweighted(lorenz.by_outcome(sample))
         return lambda drawn: lorenz.normalized(_gini(own_ranking(drawn)), _gini(best(drawn)))
     formulas: dict[str, Callable[[Groups], float]] = {
-        "auc": lambda groups: roc.auc_of(summarise(groups.sums["actual"], groups.sums["exposure"])),
-        "accuracy_ratio": lambda groups: roc.accuracy_ratio_of(
-            summarise(groups.sums["actual"], groups.sums["exposure"])
-        ),
+        "auc": lambda groups: roc.auc_of(summarise(*_sums(groups))),
+        "accuracy_ratio": lambda groups: roc.accuracy_ratio_of(summarise(*_sums(groups))),
         "ks": roc.ks_of,
-        "average_precision": roc.average_precision_of,
+        "average_precision": lambda groups: roc.average_precision_of(*_sums(groups)),
         "cumulative_lift": lambda groups: lift.cumulative_lift_of(groups, call.options["top"]),
     }
     bands = call.options.get("bands")
@@ -109,5 +107,9 @@ def statistic_of(call: Call, *, as_difference: bool = False) -> Statistic:
     return lambda drawn: formula(ranking(drawn))
 
 
+def _sums(groups: Groups) -> tuple[Floats, Floats]:
+    return groups.sums["actual"], groups.sums["exposure"]
+
+
 def _gini(groups: Groups) -> float:
-    return lorenz.gini_of(summarise(groups.sums["actual"], groups.sums["exposure"]))
+    return lorenz.gini_of(summarise(*_sums(groups)))

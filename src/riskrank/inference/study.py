@@ -18,7 +18,7 @@ from riskrank.measures.ranked import NO_ACTUAL, ONE_CLASS
 from riskrank.measures.roc import AVERAGE_PRECISION, KS
 from riskrank.measures.scores import Score
 from riskrank.ranking.balance import EXPECTED_BALANCE, balance, balance_terms
-from riskrank.ranking.bands import between, top_terms
+from riskrank.ranking.bands import between, edge_of
 from riskrank.ranking.groups import Job
 from riskrank.ranking.levels import WHOLE, Levels
 from riskrank.ranking.pairs import across_cells, comparable, within_cells
@@ -52,12 +52,11 @@ class Study:
             "ks": (KS, None),
             "average_precision": (AVERAGE_PRECISION, None),
             "somers_d": (None, within_cells(f"agreement:{key}", f"cell:{key}")),
-            "cumulative_lift": (
-                between(1 - top + np.array([-window, 0, window]), ("actual", "exposure")),
-                top_terms(top, f"top actual:{key}", f"top exposure:{key}"),
-            ),
+            "cumulative_lift": (between(1 - top + np.array([-window, 0, window]), ("actual", "exposure")), None),
+            "edge": (edge_of(top), None),
         }
         wanted = {*measures, *(["balance"] if BY_BALANCE & set(measures) else [])}
+        wanted |= {"edge"} if "cumulative_lift" in measures else set()
         found = self._run(key, {name: need for name, need in needs.items() if name in wanted}, jobs)
         actual, exposure = self.totals.actual, self.totals.exposure
         if "lorenz_gini" in measures:
@@ -67,8 +66,8 @@ class Study:
                 found["balance"], self.totals, f"term:{key}"
             )
         if "cumulative_lift" in measures:
-            columns = f"top actual:{key}", f"top exposure:{key}"
-            self.estimates[key, "cumulative_lift"] = estimates.cumulative_lift(found["cumulative_lift"], top, *columns)
+            bands = found["cumulative_lift"]
+            self.estimates[key, "cumulative_lift"] = estimates.cumulative_lift(bands, top, key, found["edge"])
         if "expected_gini" in measures:
             self.estimates[key, "expected_gini"] = Estimate(
                 over(found["expected_gini"], self.expected(key) * exposure), NO_ACTUAL

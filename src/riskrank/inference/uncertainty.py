@@ -6,6 +6,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from riskrank.engines.memory import MemoryRows
+from riskrank.engines.unordered import walk_unordered
 from riskrank.errors import InputError
 from riskrank.inference.bootstrap import bootstrap
 from riskrank.inference.intervals import Comparison, Interval
@@ -18,7 +19,7 @@ from riskrank.inference.readings import (
     require_sizes,
 )
 from riskrank.inference.recipes import Call, Measure, call_of
-from riskrank.inference.study import BY_HINDSIGHT, Study
+from riskrank.inference.study import BY_BALANCE, BY_HINDSIGHT, Study
 from riskrank.inputs.arrays import Column, as_labels, check_aligned, check_length
 from riskrank.inputs.scalars import fraction, whole_number
 from riskrank.measures.amounts import spread_of
@@ -123,7 +124,8 @@ def _readings(calls: Sequence[Call], cluster: Floats | None) -> tuple[Readings, 
     data["count"] = sample.floats(sample.copies) * ((data["actual"] != 0) | (data["exposure"] != 0))
     if wanted & BY_HINDSIGHT:
         data["outcome"] = sample.floats(by_outcome(sample).key)
-    study = Study(MemoryRows(data if cluster is None else data | {"cluster": cluster}))
+    rows = MemoryRows(data if cluster is None else data | {"cluster": cluster})
+    study = Study(rows, walker=walk_unordered) if wanted <= BY_BALANCE else Study(rows)
     for key in keys:
         if score := call.score:
             study.score(key, score)

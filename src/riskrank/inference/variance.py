@@ -1,18 +1,26 @@
 """The last pass: sum squared influence values over rows or clusters, for single measures and paired differences."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from riskrank.ranking.compiling import summing_kernel
 from riskrank.ranking.groups import Groups, Job, add_up
 from riskrank.ranking.levels import Level, Levels, unique
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Batch, Floats, Integers, Rows
 from riskrank.ranking.walk import walk
 
 Name = tuple[str, str]
 """A model's key and a measure."""
+
+
+class Derived(NamedTuple):
+    """A column that is cheaper to work out from others when needed than to keep."""
+
+    reads: tuple[str, ...]
+    compute: Callable[[Batch], Floats]
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Estimate:
     Otherwise it is linear, and a cluster's influence is the sum of its rows'."""
     tails: Literal["normal", "claims", "influence"] = "claims"
     """Whether Student's t is needed, and if so whose concentration sets its degrees of freedom."""
+    derived: Mapping[str, Derived] = field(default_factory=dict)
+    """Those of ``reads`` that the rows do not hold."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,23 @@ class Error:
     clusters: int = 0
 
 
+@summing_kernel
+def _add_moments(count: Floats, values: Floats, less: Floats | None, level: Integers | None, sums: Floats) -> None:
+    """Sum the first, second and fourth powers of the values less the others, by level."""
+    first = second = fourth = 0.0
+    for row in range(len(count)):
+        value = values[row] if less is None else values[row] - less[row]
+        once = count[row] * value
+        if level is None:
+            first, second, fourth = first + once, second + once * value, fourth + once * value**3
+        else:
+            sums[0, level[row]] += once
+            sums[1, level[row]] += once * value
+            sums[2, level[row]] += once * value**3
+    if level is None:
+        sums[0, 0], sums[1, 0], sums[2, 0] = first, second, fourth
+
+
 def errors_of(
     rows: Rows, levels: Levels, estimates: Mapping[Name, Estimate], pairs: Sequence[tuple[Name, Name]] = ()
 ) -> dict[Name | tuple[Name, Name], Error]:
@@ -49,22 +76,18 @@ def errors_of(
     pairs = [pair for pair in pairs if pair[0] in known and pair[1] in known]
     reported: dict[Name | tuple[Name, Name], Estimate] = dict(known.items())
     reported.update({pair: known[pair[0]] for pair in pairs})
-    tails = [estimate.tails for estimate in reported.values()]
     is_clustered = "cluster" in rows.columns
 
     def moments(units: Batch, level: Level, influences: Sequence[Floats]) -> Floats:
         """Units, events, and the actual's second and fourth moments; then each influence's first, second and fourth."""
-        count = units["count"]
-        named = dict(zip(known, influences, strict=True))
-        squares = np.square(units["actual"])
-        sums = [count, count * (squares > 0), count * squares, count * np.square(squares)]
-        totals = [levels.add(level, terms) for terms in sums]
-        for kind, influence in zip(tails, [*influences, *(named[a] - named[b] for a, b in pairs)], strict=True):
-            first = influence * count
-            second = first * influence
-            totals += [levels.add(level, first), levels.add(level, second)]
-            totals.append(levels.add(level, second * np.square(influence)) if kind == "influence" else totals[-1])
-        return np.array(totals)
+        count, named = units["count"], dict(zip(known, influences, strict=True))
+        terms: list[tuple[Floats, Floats | None]] = [(values, None) for values in (units["actual"], *influences)]
+        terms += [(named[first], named[second]) for first, second in pairs]
+        totals = np.zeros((len(terms), 3, levels.count))
+        for sums, (values, less) in zip(totals, terms, strict=True):
+            _add_moments(count, values, less, None if isinstance(level, int) else level, sums)
+        counts = levels.add(level, count), levels.add(level, count * (units["actual"] != 0))
+        return np.vstack([*counts, totals.reshape(-1, levels.count)[1:]])
 
     totals = (_over_clusters if is_clustered else _over_rows)(rows, levels, list(known.values()), moments)
     units, events, squares, fourths = totals[:4]
@@ -90,11 +113,18 @@ def _influence(estimate: Estimate, batch: Batch, level: Level) -> Floats:
         return estimate.influence(batch, level)
 
 
+def _derived_in(estimates: Sequence[Estimate]) -> dict[str, Derived]:
+    return {name: column for estimate in estimates for name, column in estimate.derived.items()}
+
+
 def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Estimate], moments: Moments) -> Floats:
-    reads = unique(["actual", "count"], levels.reads, *(estimate.reads for estimate in estimates))
+    derived = _derived_in(estimates)
+    sources = [estimate.reads for estimate in estimates] + [column.reads for column in derived.values()]
+    reads = [name for name in unique(["actual", "count"], levels.reads, *sources) if name not in derived]
 
     def visit(batch: Batch) -> Floats:
         level, count = levels.of(batch), batch["count"]
+        batch = batch | {name: column.compute(batch) for name, column in derived.items()}
         if count.max() > 1:  # A row stands for several units, and each has its share of the row's sums.
             copies = np.maximum(count, 1)
             unit = {name: column / copies for name, column in batch.items()} | {"count": count}
@@ -116,8 +146,11 @@ def _over_clusters(rows: Rows, levels: Levels, estimates: Sequence[Estimate], mo
     linear = {f"influence:{index}": estimate for index, estimate in enumerate(estimates) if not estimate.leaves_out}
     sums = unique(["actual", "count"], list(linear), *(estimate.reads for estimate in estimates if estimate.leaves_out))
 
-    def linear_influences(batch: Batch) -> Batch:
-        return {name: _influence(estimate, batch, levels.of(batch)) for name, estimate in linear.items()}
+    derived = _derived_in(estimates)
+
+    def row_terms(batch: Batch) -> Batch:
+        influences = {name: _influence(estimate, batch, levels.of(batch)) for name, estimate in linear.items()}
+        return influences | {name: column.compute(batch) for name, column in derived.items()}
 
     def visit(clusters: Groups) -> Floats:
         level = clusters.levels.repeat(np.diff(clusters.starts)) if levels.column else 0
@@ -129,8 +162,9 @@ def _over_clusters(rows: Rows, levels: Levels, estimates: Sequence[Estimate], mo
         totals = moments(clusters.sums | {"count": np.minimum(count, 1)}, level, influences)
         return np.vstack([totals, levels.add(level, count)])
 
-    reads = unique(["count"], levels.reads, *(estimate.reads for estimate in linear.values()))
-    extended = rows.extend(linear_influences, reads, list(linear)).select(unique(["cluster"], levels.reads, sums))
+    sources = [estimate.reads for estimate in linear.values()] + [column.reads for column in derived.values()]
+    reads = unique(["count"], levels.reads, *sources)
+    extended = rows.extend(row_terms, reads, [*linear, *derived]).select(unique(["cluster"], levels.reads, sums))
     with np.errstate(all="ignore"):
         totals: Floats = walk(extended, "cluster", {"moments": Job(sums, visit)}, levels=levels).results["moments"]
     return totals

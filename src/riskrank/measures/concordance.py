@@ -1,7 +1,8 @@
 """How often two rows with different outcomes are put in the right order."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,13 +10,18 @@ from riskrank.errors import UndefinedError
 from riskrank.inputs.arrays import Column
 from riskrank.inputs.sample import Direction, Sample, checked
 from riskrank.measures.lorenz import by_outcome
-from riskrank.ranking.ordering import dense_ranks, in_rank_order
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.cutting import Cutting
+from riskrank.ranking.ordering import dense_ranks, ordering_of
 from riskrank.ranking.pairs import sweep
 from riskrank.ranking.pivots import tally
-from riskrank.ranking.pooling import BLOCK_ROWS, grid_for, slots_in
+from riskrank.ranking.pooling import grid_for, slots_in
 from riskrank.ranking.rows import Floats, Integers, Numbers
+from riskrank.ranking.sums import sum_of_products
+from riskrank.ranking.walk import find_ties
 from riskrank.threads import in_parallel
 
+_CELL_ROWS = 15_000
 SAME_OUTCOME = "Every row with exposure has the same outcome, so no pair can be compared."
 
 
@@ -103,46 +109,66 @@ def pair_counts(
     return Pairing(sample.key, by_outcome(sample).key).counts(weights, float(with_itself.sum()))
 
 
+class _Cell(NamedTuple):
+    """Rows in the order of their outcomes, with the ranks of their predictions."""
+
+    rows: slice
+    ties: Integers
+    ranks: Integers
+    rank_count: int
+
+
 class Pairing:
-    """Rows ordered once by prediction and ranked once by outcome, whose pairs can be counted under any weights."""
+    """Rows ordered once by outcome and ranked once by prediction, whose pairs can be counted under any weights.
+
+    Many rows are cut into cells of prediction that fit the cache. Across cells, the cell stands in for the rank.
+    """
 
     def __init__(self, key: Numbers, outcome: Numbers) -> None:
-        ties, self.tie_count = dense_ranks(key)
-        ranks, self.rank_count = dense_ranks(outcome)
-        self.order = in_rank_order(ties, self.tie_count)
-        self.ties, self.ranks = in_parallel(lambda column: column.take(self.order), (ties, ranks))
+        self._ordering = ordering_of(outcome)
+        key, outcome = self._ordering.sorted(key, outcome)
+        self._ties = find_ties(outcome, outcome)[0]
+        self._cutting = Cutting(key, _CELL_ROWS) if len(key) > 2 * _CELL_ROWS else None
+        key, ties = self._in_cells(key), self._in_cells(self._ties)
+        ranges = self._cutting.ranges if self._cutting else [slice(None)]
+        self._cells = in_parallel(lambda rows: _Cell(rows, ties[rows], *dense_ranks(key[rows])), ranges)
 
-    def counts(self, weights: Floats, with_itself: float = 0.0) -> PairCounts:
+    def _in_cells(self, column: Numbers) -> Numbers:
+        return self._cutting.arranged(column) if self._cutting else column
+
+    def counts(self, weights: Floats | None, with_itself: float = 0.0) -> PairCounts:
         """``with_itself`` is the weight of the pairs of a row with itself, which are otherwise tied on both."""
-        weights = weights.take(self.order)
-        # Two halves, cut between ties, that each see the other only as totals by rank.
-        middle = int(self.ties.searchsorted(self.ties[len(weights) // 2])) if len(weights) > BLOCK_ROWS else 0
-        halves = [slice(*ends) for ends in pairwise((0, middle, len(weights)))]
-        first, second = (_sums(self.ranks[half], weights[half], self.rank_count) for half in halves)
-        nothing = np.zeros(self.rank_count)
+        in_order = np.ones(len(self._ties)) if weights is None else self._ordering.sorted(weights)[0]
+        in_cells = in_order if weights is None else self._in_cells(in_order)
 
-        def count_half(job: tuple[slice, Floats, Floats]) -> Floats:
-            half, earlier, later = job
-            agreement, tied = sweep(self.ties[half], self.ranks[half], weights[half], earlier, later)
-            return np.array([(agreement * weights[half]).sum(), tied])
+        def count_within(cell: _Cell) -> tuple[float, float, float]:
+            own = in_cells[cell.rows]
+            agreement, tied = sweep(cell.ties, cell.ranks, cell.rank_count, own)
+            by_prediction = _sums(cell.ranks, own, cell.rank_count)
+            return sum_of_products(agreement, own), tied, sum_of_products(by_prediction, by_prediction)
 
-        jobs = [(halves[0], nothing, second), (halves[1], first, nothing)]
-        agreement, same_both = np.sum(in_parallel(count_half, jobs if middle else jobs[1:]), axis=0)
-        by_rank = first + second
-        comparable = (by_rank[1:] * by_rank[:-1].cumsum()).sum()
-        same_prediction = np.square(_sums(self.ties, weights, self.tie_count)).sum()
+        def count_across(cutting: Cutting) -> tuple[float, float, float]:
+            cells = cutting.labels.astype(np.uint32)
+            return sum_of_products(sweep(self._ties, cells, int(cells.max()) + 1, in_order)[0], in_order), 0.0, 0.0
+
+        jobs = [partial(count_across, self._cutting)] if self._cutting else []
+        jobs += [partial(count_within, cell) for cell in self._cells]
+        agreement, same_both, same_prediction = map(sum, zip(*in_parallel(lambda job: job(), jobs), strict=True))
+        comparable, same_outcome = _unequal_and_equal(_sums(self._ties, in_order, int(self._ties[-1]) + 1))
         tied_prediction = min(comparable, max(0.0, (same_prediction - same_both) / 2))
         ordered = comparable - tied_prediction
-        counts = (
-            (ordered + agreement / 2) / 2,
-            (ordered - agreement / 2) / 2,
-            tied_prediction,
-            (np.square(by_rank).sum() - same_both) / 2,
-            (same_both - with_itself) / 2,
-        )
-        return PairCounts(
-            *(max(0.0, float(count)) if comparable or index > 2 else 0.0 for index, count in enumerate(counts))
-        )
+        concordant = min(ordered, max(0.0, (ordered + agreement / 2) / 2))
+        tied = (max(0.0, (same_outcome - same_both) / 2), max(0.0, (same_both - with_itself) / 2))
+        return PairCounts(concordant, ordered - concordant, tied_prediction, *tied)
+
+
+@kernel
+def _unequal_and_equal(groups: Floats) -> tuple[float, float]:
+    """The weight of the pairs across groups, and the sum of the groups' squares."""
+    across = squares = lower = 0.0
+    for weight in groups:
+        across, squares, lower = across + lower * weight, squares + weight**2, lower + weight
+    return across, squares
 
 
 def _sums(slots: Integers, weights: Numbers | None, count: int) -> Floats:
@@ -153,9 +179,12 @@ def _sums(slots: Integers, weights: Numbers | None, count: int) -> Floats:
 
 def _pooled_counts(sample: Sample) -> PairCounts:
     """Counts that are right for pairs with different outcomes. Where most outcomes are zero, those rows are pooled."""
-    claims = np.flatnonzero(sample.actual != 0)
-    if len(claims) > len(sample.actual) / 4:
-        return Pairing(sample.key, by_outcome(sample).key).counts(sample.weighted(sample.exposure))
+    has_claim = sample.actual != 0
+    if np.count_nonzero(has_claim) > len(has_claim) / 4:
+        is_weighted = sample.exposure is not None or sample.multiplier is not None
+        weights = sample.weighted(sample.exposure) if is_weighted else None
+        return Pairing(sample.key, by_outcome(sample).key).counts(weights)
+    claims = np.flatnonzero(has_claim)
     claimed = sample.at(claims)
     slots, slot_count = slots_in(grid_for(claimed.key, None), sample.key)
     claim_slots = slots[claims]

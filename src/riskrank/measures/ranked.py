@@ -4,25 +4,38 @@ import numpy as np
 
 from riskrank.errors import UndefinedError
 from riskrank.inputs.sample import Sample, product
+from riskrank.inputs.scalars import MOST_BANDS
 from riskrank.ranking.balance import Summary, merge, summarise
 from riskrank.ranking.bands import without_empty
+from riskrank.ranking.cutting import rough_grid
 from riskrank.ranking.groups import Groups
-from riskrank.ranking.pivots import tally
-from riskrank.ranking.pooling import grid_for, pool, slots_in
+from riskrank.ranking.pivots import pivots_of, rows_in, tally
+from riskrank.ranking.pooling import BLOCK_ROWS, grid_for, pool, pool_block, slots_and_sums, slots_in
 from riskrank.ranking.rows import Floats, Numbers
 
 NO_ACTUAL = "The total actual is not above zero, so there is nothing to rank."
 NO_EXPOSURE = "The total exposure is zero, so there is no rate."
 ONE_CLASS = "The outcome has only one class, so no event can be compared with a non-event."
 NO_RATES = "The prediction is a score where higher is safer, so it states no rate."
-
-
-def _summarise_slots(_: Floats, sums: Floats) -> Summary:
-    return summarise(sums[0], sums[1])
+_PROBES = 2048
+_NEAR = 1e-9
 
 
 def summary_of(sample: Sample) -> Summary:
-    return merge(pool(sample.key, (sample.actual, sample.exposure), sample.multiplier, _summarise_slots, compact=True))
+    actual, key, exposure, weights = sample.actual, sample.key, sample.exposure, sample.multiplier
+    if len(key) <= BLOCK_ROWS:
+        return summarise(*pool_block(key, actual, exposure, weights))
+    if key is actual and exposure is None and weights is None:  # Tied rows are then alike, and need no pooling.
+        return summarise(np.sort(key).astype(np.float64, copy=False), np.ones(len(key)))
+    return merge(pool(key, (actual, exposure), weights, lambda _, sums: summarise(*sums), compact=True))
+
+
+def compact_sums_of(sample: Sample) -> tuple[Floats, Floats]:
+    """The actual and exposure of each group of ``compact_ranking_of``."""
+    if len(sample.key) <= BLOCK_ROWS:
+        return pool_block(sample.key, sample.actual, sample.exposure, sample.multiplier)
+    sums = compact_ranking_of(sample).sums
+    return sums["actual"], sums["exposure"]
 
 
 def ranking_of(sample: Sample, **columns: Numbers) -> Groups:
@@ -41,7 +54,26 @@ def compact_ranking_of(sample: Sample, **columns: Numbers) -> Groups:
 
 def ranking_near(sample: Sample, shares: Floats, **columns: Numbers) -> Groups:
     """A ranking that is exact around these shares of exposure, which is all that bands need, and pooled between."""
-    return ranking_of(sample, **columns)
+    if len(sample.key) <= 8 * _PROBES:
+        return ranking_of(sample, **columns)
+    named = {"actual": sample.actual, "exposure": sample.exposure} | columns
+    grid = rough_grid(sample.key, _PROBES)
+    slots, sums = slots_and_sums(grid, sample.key, list(named.values()), sample.multiplier)
+    exposure, through = sums[1], sums[1].cumsum()
+    edges, margin = shares * through[-1], _NEAR * through[-1]
+    at_edge = edges.searchsorted(through + margin) > edges.searchsorted(through - exposure - margin)
+    # Few distinct predictions are a band each, so then all of them must be told apart.
+    opened = at_edge | (np.count_nonzero(exposure) <= MOST_BANDS)
+    opened[1::2], opened[-1] = False, True  # A pivot is one group already. The last slot holds infinite keys.
+    rows = rows_in(slots, opened)
+    sums[:, opened] = 0.0
+    parts = [_at_slots(pivots_of(grid), sums)]
+    if len(rows):
+        exact = ranking_of(sample.at(rows), **{name: column[rows] for name, column in columns.items()})
+        parts.append([exact.key, *exact.sums.values()])
+    key, joined = _joined(parts, list(named))
+    order = key.argsort(kind="stable")
+    return without_empty(key[order], {name: column[order] for name, column in joined.items()})
 
 
 class Reweighted:

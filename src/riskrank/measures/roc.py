@@ -10,9 +10,17 @@ from riskrank.errors import UndefinedError
 from riskrank.inputs.arrays import Column
 from riskrank.inputs.sample import Direction, checked
 from riskrank.inputs.scalars import finite_number
-from riskrank.measures.ranked import compact_ranking_of, ranking_of, require_both_classes, summary_of, totals_of
+from riskrank.measures.ranked import (
+    compact_ranking_of,
+    compact_sums_of,
+    ranking_of,
+    require_both_classes,
+    summary_of,
+    totals_of,
+)
 from riskrank.measures.tables import Table
 from riskrank.ranking.balance import Summary
+from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.rows import Floats
 
@@ -139,7 +147,7 @@ def average_precision(
     0.75
     """
     sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
-    return average_precision_of(compact_ranking_of(sample))
+    return average_precision_of(*compact_sums_of(sample))
 
 
 def roc_curve(
@@ -223,14 +231,26 @@ def _largest_gaps(groups: Groups) -> Floats:
     return groups.by_level(np.abs(events / all_events - non_events / all_non_events), np.maximum)
 
 
+@kernel
+def _sum_precisions(
+    events: Floats, cases: Floats, events_above: float, cases_above: float
+) -> tuple[float, float, float]:
+    """The precision at each group, times its events. Also returns the events and cases from the first group up."""
+    total = 0.0
+    for group in range(len(events) - 1, -1, -1):
+        events_above, cases_above = events_above + events[group], cases_above + cases[group]
+        total += events[group] * (events_above / cases_above if events_above < cases_above else 1.0)
+    return total, events_above, cases_above
+
+
 def _precisions(groups: Groups) -> Floats:
-    events, all_events = groups.sums["actual"], groups.total("actual")
-    selected = np.maximum(groups.total("exposure") - groups.below("exposure"), np.finfo(float).tiny)
-    return groups.by_level(np.minimum(all_events - groups.below("actual"), selected) / selected * events / all_events)
+    above = (float(groups.after.get(name, 0.0)) for name in ("actual", "exposure"))
+    return _sum_precisions(groups.sums["actual"], groups.sums["exposure"], *above)[0] / groups.total("actual")
 
 
 KS: Job[Floats] = Job(("actual", "exposure"), _largest_gaps, lambda parts: reduce(np.maximum, parts))
 AVERAGE_PRECISION: Job[Floats] = Job(("actual", "exposure"), _precisions)
+"""For one level only."""
 
 
 def ks_of(groups: Groups) -> float:
@@ -238,9 +258,10 @@ def ks_of(groups: Groups) -> float:
     return float(KS.on(groups)[0])
 
 
-def average_precision_of(groups: Groups) -> float:
-    require_both_classes(*totals_of(groups))
-    return float(AVERAGE_PRECISION.on(groups)[0])
+def average_precision_of(events: Floats, cases: Floats) -> float:
+    total, all_events, all_cases = _sum_precisions(events, cases, 0.0, 0.0)
+    require_both_classes(all_events, all_cases)
+    return min(1.0, total / all_events)
 
 
 def selections_of(groups: Groups, safer: bool) -> tuple[Floats, Floats, Floats]:

@@ -14,20 +14,28 @@ from riskrank.inputs.sample import Sample, checked
 from riskrank.inputs.scalars import tweedie_power
 from riskrank.measures.ranked import NO_EXPOSURE
 from riskrank.ranking.compiling import kernel
-from riskrank.ranking.rows import Floats
+from riskrank.ranking.rows import Floats, Numbers
+from riskrank.ranking.sums import sum_of_products
 from riskrank.threads import in_parallel, spans
 
-_CHUNK_ROWS = 1 << 15
+_CHUNK_ROWS = 1 << 16
 
 
 @kernel
-def _tweedie_costs(actual: Floats, exposure: Floats, rates: Floats, power: float) -> Floats:
-    costs = np.zeros(len(actual))
+def _tweedie_costs(actual: Numbers, exposure: Numbers | None, rates: Numbers, power: float) -> Floats:
+    costs = np.empty(len(actual))
+    if power == 1.5:  # The default for pure premium has a loop of its own, which vectorises.
+        for row in range(len(actual)):
+            size, rate = 1.0 if exposure is None else np.float64(exposure[row]), np.float64(rates[row])
+            cost = 4 * (size * rate + actual[row]) / np.sqrt(rate)
+            costs[row] = 0.0 if (size == 0) | ((rate == 0) & (actual[row] == 0)) else cost
+        return costs
     for row in range(len(actual)):
-        amount, size, rate = actual[row], exposure[row], rates[row]
+        amount, rate = np.float64(actual[row]), np.float64(rates[row])
+        size = 1.0 if exposure is None else np.float64(exposure[row])
         if size == 0 or (rate == 0 and amount == 0 and power < 2):
-            continue
-        if power == 0:
+            costs[row] = 0.0
+        elif power == 0:
             costs[row] = rate * (size * rate - 2 * amount)
         elif not rate > 0:
             costs[row] = np.nan
@@ -36,24 +44,22 @@ def _tweedie_costs(actual: Floats, exposure: Floats, rates: Floats, power: float
         elif power == 2:
             costs[row] = 2 * (amount / rate + size * np.log(rate))
         else:
-            scaled = 1 / np.sqrt(rate) if power == 1.5 else rate ** (1 - power)
-            costs[row] = 2 * scaled * (size * rate / (2 - power) - amount / (1 - power))
+            costs[row] = 2 * rate ** (1 - power) * (size * rate / (2 - power) - amount / (1 - power))
     return costs
 
 
 @kernel
-def _event_costs(events: Floats, cases: Floats, chances: Floats, logarithmic: bool) -> Floats:
-    costs = np.zeros(len(events))
+def _event_costs(events: Numbers, cases: Numbers | None, chances: Numbers, logarithmic: bool) -> Floats:
+    costs = np.empty(len(events))
     for row in range(len(events)):
-        hits, misses, chance = events[row], cases[row] - events[row], chances[row]
-        if cases[row] == 0:
-            continue
-        if not 0 <= chance <= 1:
-            costs[row] = np.nan
-        elif not logarithmic:
-            costs[row] = hits * (1 - chance) ** 2 + misses * chance**2
+        hits, chance = np.float64(events[row]), np.float64(chances[row])
+        size = 1.0 if cases is None else np.float64(cases[row])
+        misses = size - hits
+        if logarithmic:
+            cost = -(hits * np.log(chance) if hits else 0.0) - (misses * np.log1p(-chance) if misses else 0.0)
         else:
-            costs[row] = -(hits * np.log(chance) if hits else 0.0) - (misses * np.log1p(-chance) if misses else 0.0)
+            cost = hits * (1 - chance) ** 2 + misses * chance**2
+        costs[row] = 0.0 if size == 0 else cost if (chance >= 0) & (chance <= 1) else np.nan
     return costs
 
 
@@ -63,18 +69,20 @@ class Score:
     power: float | None = None
     """Of a Tweedie deviance. None for the scores of events."""
 
-    def costs(self, actual: Floats, exposure: Floats, rates: Floats) -> Floats:
+    def costs(self, actual: Numbers, exposure: Numbers | None, rates: Numbers) -> Floats:
         """Not finite where a rate is outside the score's range. Zero without exposure."""
         if self.power is None:
             return _event_costs(actual, exposure, rates, self.name == "log_loss")
         return _tweedie_costs(actual, exposure, rates, self.power)
 
-    def own_costs(self, actual: Floats, exposure: Floats) -> Floats:
+    def own_costs(self, actual: Numbers, exposure: Numbers | None) -> Floats:
         """The costs of predicting each row's own rate."""
         if self.power is None:
             return np.zeros(len(actual))
         with np.errstate(all="ignore"):
-            return self.costs(actual, exposure, actual / exposure)
+            return self.costs(
+                actual, exposure, actual if exposure is None else np.divide(actual, exposure, dtype=float)
+            )
 
     @property
     def bad_prediction(self) -> str:
@@ -102,9 +110,12 @@ class Score:
 
         def add(rows: slice) -> list[float]:
             part = sample.at(rows)
-            actual, exposure = part.weighted(part.actual), part.weighted(part.exposure)
-            costs = self.costs(actual, exposure, part.floats(part.key))
-            return [float(column.sum()) for column in (costs, self.own_costs(actual, exposure), exposure)]
+            actual, exposure = part.actual, part.exposure
+            if part.multiplier is not None:
+                actual, exposure = part.weighted(actual), part.weighted(exposure)
+            own = 0.0 if self.power is None else sum_of_products(self.own_costs(actual, exposure))
+            size = len(actual) if exposure is None else sum_of_products(exposure)
+            return [sum_of_products(self.costs(actual, exposure, part.key)), own, size]
 
         return [sum(parts) for parts in zip(*in_parallel(add, spans(len(sample.key), _CHUNK_ROWS)), strict=True)]
 

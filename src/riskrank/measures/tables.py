@@ -1,7 +1,7 @@
 """The base of every curve and table that a measure returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from riskrank.ranking.rows import Floats
 
@@ -36,9 +36,13 @@ class Table:
 
         return polars.DataFrame(self.to_dict())
 
-    def plot(self) -> "altair.TopLevelMixin":
+    def plot(self) -> "altair.LayerChart":
         """The Altair chart that a report shows for this table."""
         from riskrank.report.plots import plot
 
-        chart: Any = plot(self)
-        return chart  # type: ignore[no-any-return]
+        return plot(self)
+
+    def _repr_html_(self) -> str:
+        from riskrank.report.notebook import table_html
+
+        return table_html(self)

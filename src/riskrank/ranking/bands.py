@@ -7,7 +7,6 @@ import numpy as np
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job, add_up
 from riskrank.ranking.rows import Batch, Floats, Integers
-from riskrank.ranking.walk import Attachment, Slice
 
 FINE_BANDS = 500
 _HAIR = 1e-11
@@ -18,16 +17,17 @@ _HAIR = 1e-11
 def _share_out(values: Floats, exposure: Floats, below: Floats, edges: Floats, hair: float) -> Floats:
     """Sum values between the edges. A group that straddles an edge is shared pro rata."""
     sums = np.zeros(len(edges) + 1)
-    band = 0
+    band, running = 0, 0.0
     for group in range(len(values)):
-        while band < len(edges) and edges[band] <= below[group] + hair:
-            band += 1
         given = 0.0
+        while band < len(edges) and edges[band] <= below[group] + hair:
+            sums[band], running, band = running, 0.0, band + 1
         while band < len(edges) and edges[band] < below[group] + exposure[group] - hair:
             share = (edges[band] - below[group]) / exposure[group]
-            sums[band] += values[group] * (share - given)
-            given, band = share, band + 1
-        sums[band] += values[group] * (1.0 - given)
+            sums[band], running, band = running + values[group] * (share - given), 0.0, band + 1
+            given = share
+        running += values[group] * (1.0 - given)
+    sums[band] = running
     return sums
 
 
@@ -44,16 +44,18 @@ def between(shares: Sequence[float] | Floats, names: Sequence[str]) -> Job[Batch
     return Job(("exposure", *names), visit, lambda parts: dict(zip(names, add_up(parts), strict=True)))
 
 
-def top_terms(top: float, top_actual: str, top_exposure: str) -> Attachment:
-    """Attach the part of each row's actual and exposure that lies in the riskiest ``top`` share of exposure."""
+def edge_of(top: float) -> Job[tuple[float, float]]:
+    """The lowest key within the riskiest ``top`` share of exposure, and the part of its group that lies within."""
 
-    def compute(piece: Slice) -> list[Floats]:
-        exposure, total = piece.groups.sums["exposure"], piece.groups.total("exposure")[0]
-        beyond = piece.groups.through("exposure") - (1 - top) * total
-        share = np.where(exposure > 0, np.clip(beyond / exposure, 0, 1), beyond >= -_HAIR * total).take(piece.group)
-        return [piece.rows["actual"] * share, piece.rows["exposure"] * share]
+    def visit(groups: Groups) -> tuple[float, float]:
+        exposure, below, total = groups.sums["exposure"], groups.below("exposure"), groups.total("exposure")[0]
+        edge, hair = (1 - top) * total, _HAIR * total
+        at = int(below.searchsorted(edge - hair))
+        if at and (beyond := below[at - 1] + exposure[at - 1] - edge) > hair:
+            return float(groups.key[at - 1]), float(beyond / exposure[at - 1])
+        return float(groups.key[at]) if at < len(below) else np.inf, 1.0
 
-    return Attachment((top_actual, top_exposure), compute, sums=("exposure",), reads=("actual",))
+    return Job(("exposure",), visit, min)
 
 
 def equal_shares(bands: int) -> Floats:

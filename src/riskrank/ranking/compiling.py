@@ -11,13 +11,18 @@ from riskrank.progress import announce
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **more: Any) -> Function:
     """Compile on first use, once for each combination of argument types."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | more
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Numba found nowhere to keep its cache.
         return cast(Function, numba.njit(**options)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, which lets them vectorise."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,12 +1,12 @@
 """Scatter rows into ranges of key, each small enough to be ranked inside the processor's cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from riskrank.ranking.compiling import kernel
-from riskrank.ranking.pivots import grid_of, rough_ranks
+from riskrank.ranking.pivots import Grid, grid_of, rough_ranks
 from riskrank.ranking.rows import Integers, Numbers
 from riskrank.threads import in_parallel, spans
 
@@ -40,20 +40,48 @@ def _move(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -
         free[labels[row]] = place + np.uint64(1)
 
 
-def cut(keys: Numbers, columns: Sequence[Numbers]) -> tuple[list[Numbers], list[slice]]:
-    """Rearrange copies of the columns into ascending ranges of key. Equal keys stay in one range."""
-    count = min(_MOST_SLICES, max(2, len(keys) // SLICE_ROWS))
-    probes = keys[probe_rows(len(keys), _PROBES_PER_SLICE * count - 1)].astype(np.float64)
-    cells = grid_of(np.sort(probes))[1:]
-    labels = np.empty(len(keys), np.uint8)
-    chunks = spans(len(keys), _CHUNK_ROWS)
-    counts = np.array(in_parallel(lambda chunk: _label(rough_ranks(keys[chunk], *cells), labels[chunk]), chunks))
-    starts = np.ascontiguousarray(counts.T.cumsum().reshape(counts.T.shape).T - counts)
-    moved = [np.empty_like(column) for column in columns]
+@kernel
+def _move_back(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -> None:
+    taken = starts.copy()
+    for row in range(len(labels)):
+        place = taken[labels[row]]
+        values[row] = moved[place]
+        taken[labels[row]] = place + np.uint64(1)
 
-    def move_chunk(index: int) -> None:
-        for column, target in zip(columns, moved, strict=True):
-            _move(labels[chunks[index]], starts[index], column[chunks[index]], target)
 
-    in_parallel(move_chunk, range(len(chunks)))
-    return moved, [slice(start, end) for start, end in pairwise([*starts[0].tolist(), len(keys)]) if end > start]
+def rough_grid(keys: Numbers, count: int) -> Grid:
+    """A grid on the keys of ``count`` probed rows."""
+    return grid_of(np.sort(keys[probe_rows(len(keys), count)].astype(np.float64)))
+
+
+class Cutting:
+    """An arrangement of rows in ascending ranges of key. Equal keys stay in one range, in their order."""
+
+    def __init__(self, keys: Numbers, slice_rows: int = SLICE_ROWS) -> None:
+        count = min(_MOST_SLICES, max(2, len(keys) // slice_rows))
+        cells = rough_grid(keys, _PROBES_PER_SLICE * count - 1)[1:]
+        self.labels = np.empty(len(keys), np.uint8)
+        """Each row's range."""
+        self._chunks = spans(len(keys), _CHUNK_ROWS)
+        counts = np.array(
+            in_parallel(lambda chunk: _label(rough_ranks(keys[chunk], *cells), self.labels[chunk]), self._chunks)
+        )
+        self._starts = np.ascontiguousarray(counts.T.cumsum().reshape(counts.T.shape).T - counts)
+        self.ranges = [
+            slice(start, end) for start, end in pairwise([*self._starts[0].tolist(), len(keys)]) if end > start
+        ]
+
+    def arranged(self, column: Numbers, into: Numbers | None = None) -> Numbers:
+        moved = np.empty_like(column) if into is None else into
+        self._copy(_move, column, moved)
+        return moved
+
+    def restore(self, moved: Numbers, into: Numbers) -> None:
+        """The inverse of ``arranged``."""
+        self._copy(_move_back, into, moved)
+
+    def _copy(self, move: Callable[..., None], column: Numbers, moved: Numbers) -> None:
+        def copy(at: int) -> None:
+            move(self.labels[self._chunks[at]], self._starts[at], column[self._chunks[at]], moved)
+
+        in_parallel(copy, range(len(self._chunks)))

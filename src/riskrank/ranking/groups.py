@@ -39,6 +39,7 @@ class Groups:
     before: Mapping[str, float] = field(default_factory=dict)
     after: Mapping[str, float] = field(default_factory=dict)
     _below: Batch = field(default_factory=dict, init=False, repr=False)
+    _leads: Batch = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def whole(cls, key: Floats, sums: Batch) -> "Groups":
@@ -64,7 +65,9 @@ class Groups:
 
     def lead(self, name: str) -> Floats:
         """For each group, the sum below it minus the sum above it."""
-        return self.below(name) + (self.through(name) - self.total(name))
+        if name not in self._leads:
+            self._leads[name] = self.below(name) + (self.through(name) - self.total(name))
+        return self._leads[name]
 
     def by_level(self, values: Floats, combine: np.ufunc = np.add) -> Floats:
         """Combine a value of each group into one for each level; zero for levels that are not here."""

@@ -16,72 +16,90 @@ from riskrank.ranking.walk import Attachment, Slice
 
 
 @kernel
-def _tree_of(weights: Floats) -> Floats:
-    """A binary tree whose leaves hold the weight of each rank, and whose nodes that of their left half."""
-    leaves = 1
-    while leaves < len(weights):
-        leaves *= 2
-    tree = np.zeros(2 * leaves)
+def _leads(weights: Floats) -> Floats:
+    """For each rank, the weight below it less the weight above it."""
+    leads, lower = np.empty(len(weights)), 0.0
     for rank in range(len(weights)):
-        tree[leaves + rank] = weights[rank]
-    for node in range(leaves - 1, 0, -1):
-        tree[node] = tree[2 * node] + tree[2 * node + 1]
-    for node in range(1, leaves):
-        tree[node] = tree[2 * node]
-    return tree
+        leads[rank] = 2.0 * lower + weights[rank]
+        lower += weights[rank]
+    for rank in range(len(weights)):
+        leads[rank] -= lower
+    return leads
 
 
 @kernel
-def _enter(tree: Floats, leaf: np.uint64, weight: float) -> float:
-    """Add weight at a leaf. Returns twice the weight at lower leaves plus that at this one, as they were."""
-    one, lower, here = np.uint64(1), 0.0, tree[leaf]
+def _enter(tree: Floats, rank: np.uint32, weight: float) -> float:
+    """Add weight at a rank. Returns twice the weight at lower ranks plus that at this one, as they were.
+
+    The leaves of the binary tree hold the weight of each rank, and its nodes that of their left half. The lowest
+    rank is left out of the nodes, because most policies have no claim and need not climb.
+    """
+    one, first = np.uint64(1), np.uint64(len(tree) >> 1)
+    leaf = first + rank
+    lower, here = 0.0, tree[leaf]
     tree[leaf] = here + weight
+    if leaf == first:
+        return float(here)
     while leaf > one:  # The same length for every leaf and free of branches, unlike a Fenwick tree's loops.
         is_right = np.float64(np.int64(leaf & one))
         leaf >>= one
         lower += tree[leaf] * is_right
         tree[leaf] += weight - weight * is_right
-    return float(2.0 * lower + here)
+    return float(2.0 * (lower + tree[first]) + here)
 
 
 @kernel
-def sweep(ties: Integers, ranks: Integers, weights: Floats, earlier: Floats, later: Floats) -> tuple[Floats, float]:
+def _enter_long_tie(tree: Floats, ranks: Integers, weights: Floats, agreement: Floats) -> float:
+    """Enter rows together, visiting each node once. Returns the sum of the squared weights by rank."""
+    first, added = len(tree) >> 1, np.zeros(len(tree))
+    for row in range(len(ranks)):
+        added[first + ranks[row]] += weights[row]
+    before, own = _leads(tree[first:]), _leads(added[first:])
+    for row in range(len(ranks)):
+        agreement[row] = 2.0 * before[ranks[row]] + own[ranks[row]]
+    squares = 0.0
+    for leaf in range(first, len(tree)):
+        tree[leaf] += added[leaf]
+        squares += added[leaf] ** 2
+    added[first] = 0.0
+    for node in range(first - 1, 0, -1):
+        tree[node] += added[2 * node]
+        added[node] = added[2 * node] + added[2 * node + 1]
+    return squares
+
+
+@kernel
+def sweep(ties: Integers, ranks: Integers, count: int, weights: Floats) -> tuple[Floats, float]:
     """Each row's agreement, and the sum of w_i w_j over all i, j that are tied in both orderings.
 
-    The rows are in the order of ``ties``, and ``ranks`` gives the other ordering. ``earlier`` and ``later`` hold, by
-    rank, the weight of further rows that come before and after all of these.
+    The rows are in the order of ``ties``, and ``ranks``, below ``count``, gives the other ordering. The rows after a
+    tie count with the opposite sign to those before it, and are all the rows less those up to its end.
     """
-    everything = earlier + later
-    for row in range(len(ranks)):
-        everything[ranks[row]] += weights[row]
-    overall, lower, total = np.empty(len(everything)), 0.0, everything.sum()
-    for rank in range(len(everything)):
-        overall[rank] = 2.0 * lower + everything[rank] - total
-        lower += everything[rank]
-
-    tree, entered = _tree_of(earlier), earlier.sum()
-    first_leaf = np.uint64(len(tree) // 2)
-    agreement, tied, start = np.empty(len(ranks)), 0.0, 0
+    leaves = 1
+    while leaves < count:
+        leaves *= 2
+    tree, agreement = np.zeros(2 * leaves), np.empty(len(ranks))
+    entered, tied, start = 0.0, 0.0, 0
     while start < len(ranks):
-        end = start + 1
+        end, weight = start + 1, weights[start]
         while end < len(ranks) and ties[end] == ties[start]:
-            end += 1
+            end, weight = end + 1, weight + weights[end]
         if end == start + 1:
-            agreement[start] = 2.0 * (_enter(tree, first_leaf + ranks[start], weights[start]) - entered)
-            entered += weights[start]
-            tied += weights[start] ** 2
+            agreement[start] = 2.0 * (_enter(tree, ranks[start], weight) - entered)
+            tied += weight**2
+        elif end - start > 32 + leaves // 8:
+            tied += _enter_long_tie(tree, ranks[start:end], weights[start:end], agreement[start:end])
         else:
-            # Rows after a tie count with the opposite sign: they are all the rows less those up to its end.
             for row in range(start, end):
-                agreement[row] = _enter(tree, first_leaf + ranks[row], 0.0) - entered
-                tied -= weights[row] * tree[first_leaf + ranks[row]]
+                agreement[row] = _enter(tree, ranks[row], 0.0) - entered
+                tied -= weights[row] * tree[leaves + ranks[row]]
             for row in range(start, end):
-                _enter(tree, first_leaf + ranks[row], weights[row])
-                entered += weights[row]
+                _enter(tree, ranks[row], weights[row])
             for row in range(start, end):
-                agreement[row] += _enter(tree, first_leaf + ranks[row], 0.0) - entered
-                tied += weights[row] * tree[first_leaf + ranks[row]]
-        start = end
+                agreement[row] += _enter(tree, ranks[row], 0.0) - (entered + weight)
+                tied += weights[row] * tree[leaves + ranks[row]]
+        entered, start = entered + weight, end
+    overall = _leads(tree[leaves : leaves + count])
     for row in range(len(ranks)):
         agreement[row] -= overall[ranks[row]]
     return agreement, tied
@@ -98,8 +116,7 @@ def _sweep_levels(ties: Integers, ranks: Integers, weights: Floats, starts: Inte
             lowest, highest = min(lowest, rank), max(highest, rank)
         for row in range(len(local)):
             local[row] -= lowest
-        nothing = np.zeros(highest - lowest + 1)
-        swept = sweep(ties[rows], local, weights[rows], nothing, nothing)[0]
+        swept = sweep(ties[rows], local, int(highest) - int(lowest) + 1, weights[rows])[0]
         for row in range(len(swept)):
             agreement[starts[level] + row] = swept[row]
     return agreement

@@ -113,7 +113,19 @@ def tally(slots: Integers, values: Numbers | None, weights: Numbers | None, sums
             amount *= values[row]
         if weights is not None:
             amount *= weights[row]
-        sums[slots[row]] += amount
+        # Zero can be added anywhere, so it goes to a low slot, which is in the cache.
+        sums[slots[row] & np.uint32(0xFF | -np.int32(amount != 0))] += amount
+
+
+@kernel
+def rows_in(slots: Integers, chosen: Numbers) -> Integers:
+    """The rows whose slot is chosen."""
+    rows = np.empty(len(slots) + 1, np.int64)
+    count = np.uint64(0)
+    for row in range(len(slots)):
+        rows[count] = row
+        count += np.uint64(chosen[slots[row]])
+    return rows[:count]
 
 
 def pivots_of(grid: Grid) -> Floats:

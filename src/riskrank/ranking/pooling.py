@@ -5,7 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from riskrank.ranking.cutting import cut, probe_rows
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.cutting import Cutting, probe_rows
 from riskrank.ranking.pivots import Grid, grid_of, keys_where, pivots_of, slot_count, slots_of, tally
 from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.ranking.sums import part_of
@@ -38,14 +39,36 @@ def pool(
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
 
     arrays = {id(array): array for array in (keys, *columns, weights) if array is not None}
-    moved, slices = cut(keys, list(arrays.values()))
+    cutting = Cutting(keys)
+    moved = {identity: cutting.arranged(array) for identity, array in arrays.items()}
 
     def pool_range(rows: slice) -> Result:
-        part = {identity: array[rows] for identity, array in zip(arrays, moved, strict=True)}
+        part = {identity: array[rows] for identity, array in moved.items()}
         cut_columns = [part.get(id(column)) for column in columns]
         return reduce(*_pool_slice(part[id(keys)], cut_columns, part.get(id(weights)), compact))
 
-    return in_parallel(pool_range, slices)
+    return in_parallel(pool_range, cutting.ranges)
+
+
+def pool_block(
+    keys: Numbers, actual: Numbers, exposure: Numbers | None, weights: Numbers | None
+) -> tuple[Floats, Floats]:
+    """The compact sums of two columns in the fewest calls, which take most of the time when rows are few."""
+    chosen = keys_where(keys, actual)
+    chosen.sort()
+    return _sums_at(chosen, keys, actual, exposure, weights)
+
+
+@kernel
+def _sums_at(
+    chosen: Floats, keys: Numbers, actual: Numbers, exposure: Numbers | None, weights: Numbers | None
+) -> tuple[Floats, Floats]:
+    pivots, firsts, origin, scale, logarithmic = grid_of(chosen)
+    slots = slots_of(keys, pivots, firsts, origin, scale, logarithmic)
+    actuals, exposures = np.zeros(2 * len(pivots)), np.zeros(2 * len(pivots))
+    tally(slots, actual, weights, actuals)
+    tally(slots, exposure, weights, exposures)
+    return actuals, exposures
 
 
 def needs_cutting(keys: Numbers, marks: Numbers | None) -> bool:
@@ -83,22 +106,31 @@ def _pool_slice(keys: Numbers, columns: Columns, weights: Numbers | None, compac
     return pivots_of(grid), sums_by_slot(grid, keys, columns, weights)
 
 
-def sums_by_slot(grid: Grid, keys: Numbers, columns: Columns, weights: Numbers | None) -> Floats:
+def slots_and_sums(grid: Grid, keys: Numbers, columns: Columns, weights: Numbers | None) -> tuple[Integers, Floats]:
+    slots = np.empty(len(keys), np.uint32)
+    return slots, sums_by_slot(grid, keys, columns, weights, slots)
+
+
+def sums_by_slot(
+    grid: Grid, keys: Numbers, columns: Columns, weights: Numbers | None, kept_slots: Integers | None = None
+) -> Floats:
     """One row of weighted sums for each column."""
     shape = len(columns), slot_count(grid)
-    if len(keys) <= 2 * BLOCK_ROWS:
+    if len(keys) <= BLOCK_ROWS and kept_slots is None:
         return add_by_slot(slots_of(keys, *grid), columns, weights, np.zeros(shape))
 
     def sum_share(blocks: Sequence[slice]) -> Floats:
         sums = np.zeros(shape)
         for rows in blocks:
-            parts = [part_of(column, rows) for column in columns]
-            add_by_slot(slots_of(keys[rows], *grid), parts, part_of(weights, rows), sums)
+            slots = slots_of(keys[rows], *grid)
+            add_by_slot(slots, [part_of(column, rows) for column in columns], part_of(weights, rows), sums)
+            if kept_slots is not None:
+                kept_slots[rows] = slots
         return sums
 
     blocks = spans(len(keys), BLOCK_ROWS)
     # The shares depend on the data alone, so that the rounding is the same on any number of threads.
-    shares = 8 if len(keys) > 64 * slot_count(grid) else 2
+    shares = 8 if len(keys) > 64 * slot_count(grid) else 2 if len(keys) > 4 * slot_count(grid) else 1
     total, *others = in_parallel(sum_share, [blocks[share] for share in spans(len(blocks), -(-len(blocks) // shares))])
     for other in others:
         total += other

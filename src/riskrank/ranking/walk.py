@@ -101,7 +101,7 @@ def _ends(batch: Batch, order: Sequence[str], totals: Callable[[Batch], Totals])
 
 
 @kernel
-def _find_ties(key: Floats, level: Floats) -> tuple[Integers, Integers]:
+def find_ties(key: Floats, level: Floats) -> tuple[Integers, Integers]:
     """Each row's group, and a row of each group."""
     group, members = np.zeros(len(key), np.uint32), np.zeros(len(key), np.int64)
     count = np.uint32(0)
@@ -112,7 +112,7 @@ def _find_ties(key: Floats, level: Floats) -> tuple[Integers, Integers]:
 
 
 def _pooled(batch: Batch, key: str, names: Sequence[str], levels: Levels, place: Place) -> Slice:
-    group, members = _find_ties(batch[key], batch[levels.column or key])
+    group, members = find_ties(batch[key], batch[levels.column or key])
     sums = {name: np.zeros(len(members)) for name in names}
     for name, column in sums.items():
         tally(group, batch[name], None, column)

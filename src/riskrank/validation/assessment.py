@@ -57,6 +57,7 @@ class Assessment:
         self.actual, self.spread = study.levels.totals(
             study.rows, ledger, lambda batch: [batch[name] for name in ledger]
         )
+        self._events = float(study.totals.events.sum())
         self.expected = {model.key: study.expected(model.key) for model in subject.models if not model.no_rates}
         self._limits = {key: self.level_limits(key) for key in self.expected}
 
@@ -87,8 +88,8 @@ class Assessment:
             return self.readings.value(key, name, at)
 
         def level_interval() -> Interval:
-            if not self.readings.study.levels.column:  # A level borrows the size of claims from the portfolio.
-                require_sizes(self.subject.kind, self.readings.study.totals.events[at])
+            # A level borrows the size of claims from the portfolio.
+            require_sizes(self.subject.kind, self._events)
             return Interval(value(), *(float(column[at]) for column in self._limits[key]))
 
         if name in _WITHOUT_INTERVAL:

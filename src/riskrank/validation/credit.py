@@ -21,9 +21,9 @@ from riskrank.validation.subject import Candidate, Subject
 _RATES = ("selection_rate", "precision", "recall", "specificity", "false_positive_rate")
 
 
-def cutoffs_of(subject: Subject, rows: Rows, levels: Levels, model: Candidate) -> list[list[dict[str, Any]]]:
+def cutoffs_of(rows: Rows, levels: Levels, model: Candidate) -> list[list[dict[str, Any]]]:
     """For each level, the confusion matrix and its rates at each cut-off."""
-    cutoffs, key, safer = subject.settings.cutoff, model.key, model.safer
+    cutoffs, key, safer = model.cutoffs, model.key, model.safer
 
     def cells(batch: Batch) -> list[Floats]:
         found = [confusion_cells(is_selected(batch[key], cutoff, safer), batch["actual"] > 0) for cutoff in cutoffs]

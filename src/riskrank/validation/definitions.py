@@ -67,20 +67,21 @@ def definitions_of(settings: Settings) -> dict[str, dict[str, str]]:
 
 
 def basis_of(settings: Settings) -> dict[str, str]:
-    exposure = settings.exposure or "1 for each row"
+    exposure = _named("exposure", settings.exposure or "1 for each row")
+    claims, loss = _named("claims", settings.claims), _named("loss", settings.loss)
     outcome = settings.outcome or (settings.claims if settings.trials else f"{settings.claims} above 0")
-    event = outcome if settings.event is None else f"{outcome} is {settings.event}"
+    events = _named("events", outcome if settings.event is None else f"{outcome} is {settings.event}")
+    cases = _named("case", settings.trials) if settings.trials else "row"
     actual, per, rate, statement = {
-        "frequency": ("Claims", "Exposure", "Claim frequency", f"claims ({settings.claims}) per exposure ({exposure})"),
-        "severity": ("Loss", "Claims", "Severity", f"loss ({settings.loss}) per claim ({settings.claims})"),
-        "pure-premium": ("Loss", "Exposure", "Pure premium", f"loss ({settings.loss}) per exposure ({exposure})"),
-        "event": (
-            "Events",
-            "Cases",
-            "Event rate",
-            f"events ({event}) per {f'case ({settings.trials})' if settings.trials else 'row'}",
-        ),
+        "frequency": ("Claims", "Exposure", "Claim frequency", f"{claims} per {exposure}"),
+        "severity": ("Loss", "Claims", "Severity", f"{loss} per {_named('claim', settings.claims)}"),
+        "pure-premium": ("Loss", "Exposure", "Pure premium", f"{loss} per {exposure}"),
+        "event": ("Events", "Cases", "Event rate", f"{events} per {cases}"),
     }[settings.target]
     weighted = f", weighted by {settings.weight}" if settings.weight else ""
     holdout = f", on the rows where {settings.split} is {settings.holdout}" if settings.split else ""
     return {"actual": actual, "exposure": per, "rate": rate, "statement": f"{rate}: {statement}{weighted}{holdout}"}
+
+
+def _named(word: str, column: str | None) -> str:
+    return word if column is None or column.casefold() == word else f"{word} ({column})"

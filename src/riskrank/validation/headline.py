@@ -87,6 +87,12 @@ class Headline:
         capped = float(self.study.totals.actual[0])
         return capped / float(self.study.expected(model.key)[0]) if self.subject.settings.cap and capped > 0 else 1.0
 
+    @property
+    def _kept(self) -> float:
+        """The share of loss that a cap leaves. Shown rates fall by as much, so that A/E keeps its uncapped level."""
+        ledger = float(self.assessment.actual[0])
+        return float(self.study.totals.actual[0]) / ledger if self.subject.settings.cap and ledger > 0 else 1.0
+
     def release_rows(self) -> None:
         """Let go of the columns that the rankings attached, once nothing more will be read from them."""
         self.study.rows = self.subject.rows
@@ -119,10 +125,7 @@ class Headline:
         sums = dict(self.study.results[model.key]["lift"])
         if not sums["exposure"].sum() > 0:
             return []
-        # Under a cap, expected falls by the share that the cap removes, so that A/E keeps its uncapped level.
-        ledger = self.assessment.actual[0]
-        kept = sums["actual"].sum() / ledger if self.subject.settings.cap and ledger > 0 else 1.0
-        sums["expected"] = sums["expected"] * (np.nan if model.no_rates else kept)
+        sums["expected"] = sums["expected"] * (np.nan if model.no_rates else self._kept)
         bands = records(lift_table(sums, self._band_claims), numbered=True)
         kind = self.subject.kind
         if (self.subject.grouped and kind != "counts") or (kind == "money" and self.study.totals.events[0] < 2):
@@ -140,10 +143,7 @@ class Headline:
             for name in ("slope", "intercept")
         }
         measures |= {name: figure(partial(part, name)) for name in _PARTS}
-        blocks = results["blocks"]
-        if subject.settings.cap:
-            blocks = blocks | {"expected": blocks["expected"] * self._scale(model)}
-        curve = reliability_table(blocks)
+        curve = reliability_table(results["blocks"] | {"expected": results["blocks"]["expected"] * self._kept})
         shown = np.unique(np.linspace(0, len(curve) - 1, 500).round().astype(np.intp))
         found: dict[str, Any] = {"measures": measures, "score": score.name, "p": None, "band": None}
         found["reliability"] = {

@@ -34,7 +34,8 @@ def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: An
     paths = [Path(table) for table, _ in runs if isinstance(table, str | os.PathLike)]
     if paths.count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Save it to a file to run several validations.")
-    return Plan(runs, _paths(out, "out") if out else outputs, paths + ([Path(settings_file)] if settings_file else []))
+    paths += [Path(settings_file)] if settings_file else []
+    return Plan(runs, _paths(out, "out") if out else outputs, [path.absolute() for path in paths])
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:

@@ -102,7 +102,7 @@ def _add_exhibits(result: dict[str, Any], headline: Headline) -> None:
     for model, own in models:
         own |= {
             "loss_ratio_lift": rivals.loss_ratio_lift.get(model.name, []),
-            "cutoffs": cutoffs_of(subject, subject.rows, WHOLE, model)[0],
+            "cutoffs": cutoffs_of(subject.rows, WHOLE, model)[0],
             "segments": {},
             "periods": {},
             "training": training.get(model.name),

@@ -56,7 +56,7 @@ class Breakdown:
 
     def entries(self, model: Candidate) -> dict[str, Entry]:
         subject, assessment = self.subject, self.assessment
-        cutoffs = cutoffs_of(subject, self.rows, self.levels, model)
+        cutoffs = cutoffs_of(self.rows, self.levels, model)
         entries: dict[int, Entry] = {
             at: {
                 "totals": assessment.totals(at),

@@ -30,6 +30,7 @@ class Candidate(NamedTuple):
     safer: bool
     no_rates: str | None
     """Why the level of its predictions cannot be judged, if it cannot."""
+    cutoffs: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,29 @@ def subject_of(book: Book, settings: Settings) -> Subject:
             NOTHING_EXPECTED: not 0 < expected < np.inf,
         }
         no_rates = next((reason for reason, applies in reasons.items() if applies), None)
-        models.append(Candidate(model.name, model.column, model.safer, no_rates))
+        models.append(Candidate(model.name, model.column, model.safer, no_rates, settings.cutoff))
+    if settings.cutoff and len(models) > 1:
+        models = _with_own_cutoffs(rows, models)
     if has_unexposed:
         rows = rows.extend(
             lambda batch: {"rated": batch["actual"] * (batch["exposure"] > 0)}, ["actual", "exposure"], ["rated"]
         )
     return Subject(settings, book, rows, training, tuple(models), "rated" if has_unexposed else "actual")
+
+
+def _with_own_cutoffs(rows: Rows, models: list[Candidate]) -> list[Candidate]:
+    """Of probabilities and points scores side by side, each takes the cut-offs that are on its own scale."""
+    keys = [model.key for model in models]
+    ends = np.array(rows.scan(lambda batch: [(batch[key].min(), batch[key].max()) for key in keys], keys))
+    is_points = [
+        bool(ends[:, at].min() < -model.safer or ends[:, at].max() > 1 - model.safer) for at, model in enumerate(models)
+    ]
+    if len(set(is_points)) == 1:
+        return models
+    return [
+        model._replace(cutoffs=tuple(cutoff for cutoff in model.cutoffs if points != (0 < cutoff < 1)))
+        for model, points in zip(models, is_points, strict=True)
+    ]
 
 
 def _study_columns(book: Book, settings: Settings) -> Rows:
