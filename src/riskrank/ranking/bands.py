@@ -129,12 +129,11 @@ def quantiles(bands: int, weight: str) -> Job[Floats]:
         edges = (equal_shares(bands) - _HAIR) * total
         edges = edges[(edges > groups.below(weight)[0]) & (edges <= through[-1])]
         closing = through.searchsorted(edges)
-        return groups.key[closing[through[closing] < total * (1 - _HAIR)]], groups.key[groups.sums[weight] > 0][
-            : bands + 1
-        ]
+        lowest = groups.key[groups.sums[weight] > 0][: bands + 1]
+        return groups.key[closing[through[closing] < total * (1 - _HAIR)]], lowest
 
     def merge(parts: list[tuple[Floats, Floats]]) -> Floats:
-        closing, lowest = (np.unique(np.concatenate(keys)) for keys in zip(*parts, strict=True))
-        return lowest[:-1] if len(lowest) <= bands else closing
+        closing, lowest = (np.concatenate(keys) for keys in zip(*parts, strict=True))
+        return lowest[:-1] if len(lowest) <= bands else np.unique(closing)
 
     return Job((weight,), visit, merge)

@@ -26,7 +26,8 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
 def over(numerator: Floats, denominator: Floats) -> Floats:
     """Divide where the denominator is above zero, and give NaN elsewhere."""
     quotient = np.full(len(numerator), np.nan)
-    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    with np.errstate(over="ignore"):
+        np.divide(numerator, denominator, out=quotient, where=denominator > 0)
     return quotient
 
 
