@@ -90,7 +90,7 @@ def _loss_ratios(view: View, name: str, bands: Sequence[Data]) -> Table:
         Column.of("Loss ratio", rows, "loss_ratio", PERCENT),
         Column.of("Predicted loss ratio", rows, "predicted_loss_ratio", PERCENT),
     ]
-    return Table(f"Loss ratio lift: {name}", columns, [note])
+    return Table(f"Loss ratio lift: {name}", columns, [view.if_capped("."), note])
 
 
 def _ordered_curves(view: View, cells: Sequence[Data]) -> list[Exhibit]:

@@ -63,6 +63,7 @@ def _blocks(view: View, column: str, parts: Data, *, in_time: bool) -> list[Bloc
         columns = [Column(column, shown), *_columns(view, rows, in_time=in_time)]
         details = [flag and f"Stands out: {flag}" for flag in flags]
         blocks.append(Table(f"By {column}: {name}", columns, notes, details=details, details_are="Flag"))
+    for name, levels in parts.items():
         if cut := [{"level": level} | one for level in shown for one in levels[level]["cutoffs"] or ()]:
             kept, fewer = view.some(cut, "rows")
             columns = [labels(column, kept, "level"), *cutoff_columns(kept, counts=view.medium == "workbook")]

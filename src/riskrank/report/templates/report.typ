@@ -33,6 +33,7 @@
   h(1fr)
   [riskrank #data.reports.first().version #h(1.5em) Page #counter(page).display("1 of 1", both: true)]
 })
+#show "A/E": box
 #show heading.where(level: 1): it => block(above: 10pt, below: 10pt, text(22pt, fitted(it.body.text)))
 #show heading.where(level: 2): it => block(
   above: 24pt, below: 7pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 8pt), text(15pt, accent, it.body),
@@ -57,19 +58,25 @@
       set text(muted) if strip.quiet
       if strip.numeric { value.replace(" ", "\u{a0}") } else { fitted(value) }
     }))
-    if detailed { (table.cell(colspan: strips.len(), fill: fill, inset: (top: 2.5pt), small(detail)),) }
+    if detailed { (table.cell(colspan: strips.len(), fill: fill, inset: (top: 3pt), small(detail)),) }
   }
   set text(9pt)
   set par(leading: 0.42em)
   table(
     columns: strips.map(strip => strip.width * 1fr),
     align: strips.map(strip => if strip.numeric and not strip.quiet { right } else { left }),
-    inset: (x, _) => (left: if x > 0 and (strips.at(x).quiet or not strips.at(x).numeric) { 6pt } else { 2pt }, right: 2pt, y: 3.8pt),
-    stroke: (_, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.4pt + rule }),
-    table.header(..strips.map(strip => table.cell(align: bottom, {
-      set text(8.2pt)
-      if strip.quiet { text(muted, strip.heading) } else { strong(fitted(strip.heading)) }
-    }))),
+    inset: (x, _) => (left: if x > 0 and (strips.at(x).quiet or not strips.at(x).numeric) { 6pt } else { 2pt }, right: 2pt, y: if large { 5.5pt } else { 3.8pt }),
+    stroke: (_, y) => (bottom: if y == 1 { 0.7pt + ink } else if y > 1 { 0.4pt + rule }),
+    // The title is part of the header, so that it is repeated on each page.
+    table.header(
+      table.cell(colspan: strips.len(), align: left, inset: (x: 0pt, top: 0pt, bottom: 5pt), {
+        caption(source.title + if not first { " (continued)" })
+      }),
+      ..strips.map(strip => table.cell(align: bottom, {
+        set text(8.2pt)
+        if strip.quiet { text(muted, strip.heading) } else { strong(fitted(strip.heading)) }
+      })),
+    ),
     ..rows,
   )
 }
@@ -88,7 +95,6 @@
 } else if source.kind == "Table" {
   for (at, columns) in source.panels.enumerate() {
     block(breakable: is-long(source), above: 12pt, {
-      caption(source.title + if at > 0 { " (continued)" })
       panel(columns, source, at == 0)
       if at + 1 == source.panels.len() {
         for note in source.notes { block(above: 5pt, small(note)) }
