@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 import riskrank as rr
 
@@ -89,9 +90,14 @@ def intervals(scenario: Scenario) -> dict:
 
     def band(index):
         def limits(book):
-            table = rr.lift(book["actual"], book["a"], **book["data"])
-            at = min(index, len(table) - 1)
-            return rr.Interval(table.observed_rate[at], 0, table.observed_rate_low[at], table.observed_rate_high[at])
+            if book["cluster"] is None or len(book["actual"]) > POPULATION:
+                table = rr.lift(book["actual"], book["a"], **book["data"]).to_pandas()
+            else:  # Only a validation gives clustered bands.
+                rows = pd.DataFrame({name: book[name] for name in ("actual", "a", "cluster")} | book["data"])
+                options = {"claims": "actual", "exposure": "exposure", "predicted": "a", "cluster": "cluster"}
+                table = pd.DataFrame(rr.validate(rows, target="frequency", **options).to_dict()["models"]["a"]["lift"])
+            row = table.iloc[min(index, len(table) - 1)]
+            return rr.Interval(row.observed_rate, 0, row.observed_rate_low, row.observed_rate_high)
 
         return lambda book: limits(book).value, limits
 

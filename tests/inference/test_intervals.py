@@ -83,6 +83,15 @@ def test_band_limits_for_money_are_fay_and_feuers():
     assert [table.observed_rate_low[0], table.observed_rate_high[0]] == pytest.approx([low / 3, high / 3])
 
 
+def test_cumulative_lift_has_wilsons_interval():
+    y, s, e, *_ = oracles.random_book(3, 400)
+    found = rr.interval(rr.cumulative_lift, y, s, exposure=e, top=0.1)
+    t = stats.t.ppf(0.975, 2 + (y**2).sum() ** 2 / (y**4).sum())
+    for end in (found.low, found.high):
+        se_there = found.se * np.sqrt(end * (10 - end) / (found.value * (10 - found.value)))
+        assert abs(end - found.value) == pytest.approx(t * se_there)
+
+
 def test_deviances_differ_even_where_they_do_not_exist():
     loss, first, second = [0, -5, 100, 40], [20, 30, 50, 60], [40, 40, 40, 40]
     with pytest.raises(rr.UndefinedError, match="recoveries"):

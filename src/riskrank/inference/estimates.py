@@ -14,6 +14,8 @@ from riskrank.ranking.levels import Level
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats
 
+_WITHIN_ONE = (-1.0, 1.0)
+
 
 class Totals(NamedTuple):
     """For each level. ``units`` are rows or obligors, and ``events`` those of them with an actual above zero."""
@@ -33,7 +35,7 @@ def gini(balance: Floats, actual: Floats, exposure: Floats, term: str, axis: str
         change: Floats = value[level] - (balance[level] - unit[term]) / without
         return change
 
-    return Estimate(value, NO_ACTUAL, ("actual", axis, term), influence, leaves_out=True)
+    return Estimate(value, NO_ACTUAL, ("actual", axis, term), influence, leaves_out=True, bounds=_WITHIN_ONE)
 
 
 def normalized_gini(balance: Floats, best: Floats, totals: Totals, term: str, best_term: str) -> Estimate:
@@ -45,7 +47,7 @@ def normalized_gini(balance: Floats, best: Floats, totals: Totals, term: str, be
         return change
 
     reason = SAME_RATE if (totals.actual > 0).all() else NO_ACTUAL
-    return Estimate(value, reason, (term, best_term), influence, leaves_out=True)
+    return Estimate(value, reason, (term, best_term), influence, leaves_out=True, bounds=_WITHIN_ONE)
 
 
 def accuracy_ratio(balance: Floats, totals: Totals, term: str) -> Estimate:
@@ -63,7 +65,7 @@ def accuracy_ratio(balance: Floats, totals: Totals, term: str) -> Estimate:
         change: Floats = row[term] * scale - row["exposure"] * centre
         return change
 
-    return Estimate(value, ONE_CLASS, ("actual", "exposure", term), influence, tails="normal")
+    return Estimate(value, ONE_CLASS, ("actual", "exposure", term), influence, tails="normal", bounds=_WITHIN_ONE)
 
 
 def somers_d(agreements: Floats, comparables: Floats, agreement: str, comparable: str) -> Estimate:
@@ -74,7 +76,9 @@ def somers_d(agreements: Floats, comparables: Floats, agreement: str, comparable
         change: Floats = row["exposure"] * (row[agreement] - value[level] * row[comparable]) * (2 / comparables[level])
         return change
 
-    return Estimate(value, SAME_OUTCOME, ("exposure", agreement, comparable), influence, tails="influence")
+    return Estimate(
+        value, SAME_OUTCOME, ("exposure", agreement, comparable), influence, tails="influence", bounds=_WITHIN_ONE
+    )
 
 
 def cumulative_lift(bands: Batch, top: float, key: str, edge: tuple[float, float]) -> Estimate:
@@ -97,7 +101,8 @@ def cumulative_lift(bands: Batch, top: float, key: str, edge: tuple[float, float
         return change
 
     derived = {f"top:{key}": Derived(("actual", "exposure", key), contribution)}
-    return Estimate(value, NO_ACTUAL, ("actual", *derived), influence, leaves_out=True, derived=derived)
+    reads, bounds = ("actual", *derived), (0.0, 1 / top)
+    return Estimate(value, NO_ACTUAL, reads, influence, leaves_out=True, bounds=bounds, is_share=True, derived=derived)
 
 
 def actual_to_expected(totals: Floats, expected: Floats, actual: str, key: str) -> Estimate:
@@ -121,4 +126,6 @@ def mean_cost(score: Score, total: Floats, exposure: Floats, key: str, scale: fl
         change: Floats = (costs - value[level] * row["exposure"]) / exposure[level]
         return change
 
-    return Estimate(value, score.bad_prediction, ("actual", "exposure", key), influence, tails="influence")
+    return Estimate(
+        value, score.bad_prediction, ("actual", "exposure", key), influence, tails="influence", bounds=(0, np.inf)
+    )

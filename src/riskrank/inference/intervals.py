@@ -1,5 +1,6 @@
 """From a value and its standard error to an interval and a test."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -48,6 +49,16 @@ def symmetric(
     margin = se * float(stdtrit(error.freedom[at], (1 + level) / 2))
     low, high = bounds if bounds[0] <= value <= bounds[1] else (-np.inf, np.inf)
     return Interval(value, se, max(low, value - margin), min(high, value + margin))
+
+
+def wilson(value: float, error: Error, at: int, level: float, most: float) -> Interval:
+    """Wilson's interval for a share of ``most``, with the sample size that its standard error implies."""
+    plain, share = symmetric(value, error, at, level), value / most
+    if not 0 < share < 1:
+        return plain
+    pull = ((plain.high - value) / most) ** 2 / (share * (1 - share))
+    centre, margin = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return Interval(value, plain.se, most * (centre - margin) / (1 + pull), most * (centre + margin) / (1 + pull))
 
 
 def paired(difference: float, error: Error, level: float) -> Comparison:

@@ -2,21 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inference.intervals import TOO_FEW_EVENTS, Comparison, Interval, paired, symmetric
+from riskrank.inference.intervals import Comparison, Interval, paired, symmetric, wilson
 from riskrank.inference.study import Study
 from riskrank.inference.variance import Error, errors_of
-from riskrank.measures.amounts import UNSEEN_CLAIM, Claims, Kind
-from riskrank.ranking.levels import WHOLE
-from riskrank.ranking.rows import Batch, Floats, Rows
 
 HALVED = {"auc": "accuracy_ratio", "concordance": "somers_d"}
 """Measures that are (1 + another) / 2."""
-_WITHIN_ONE = {"lorenz_gini", "normalized_gini", "max_gini", "accuracy_ratio", "somers_d"}
 _SCORES = {"deviance", "brier", "log_loss"}
 
 
@@ -58,10 +53,10 @@ class Readings:
         return _scaled(self._errors[key, estimated_as(measure)], measure)
 
     def interval(self, key: str, measure: str, at: int = 0, level: float = 0.95) -> Interval:
-        bounds = (0.0 if measure not in _WITHIN_ONE else -1.0, 1.0 if estimated_as(measure) in _WITHIN_ONE else np.inf)
-        if measure not in {*_WITHIN_ONE, *HALVED, *_SCORES, "cumulative_lift"}:
-            bounds = (-np.inf, np.inf)
-        return symmetric(self.value(key, measure, at), self.error(key, measure), at, level, bounds)
+        estimate, value = self.study.estimates[key, estimated_as(measure)], self.value(key, measure, at)
+        if estimate.is_share:
+            return wilson(value, self.error(key, measure), at, level, estimate.bounds[1])
+        return symmetric(value, self.error(key, measure), at, level, (0, 1) if measure in HALVED else estimate.bounds)
 
     def difference(self, first: str, second: str, measure: str) -> float:
         name = _compared_as(measure)
@@ -74,53 +69,3 @@ class Readings:
 
 def _scaled(error: Error, measure: str) -> Error:
     return replace(error, se=error.se / 2) if measure in HALVED else error
-
-
-class Portfolio(NamedTuple):
-    """The claims of all rows, as a part of the portfolio and as the whole of it may expect them."""
-
-    for_part: Claims
-    for_whole: Claims
-    spread: float
-
-
-def portfolio_of(
-    rows: Rows, kind: Kind, actual: str = "actual", spread: str = "spread", clustering: float = 1.0
-) -> Portfolio:
-    def visit(batch: Batch) -> Floats:
-        return np.array([batch[actual].sum(), batch[spread].sum(), batch[actual].min(), batch[actual].max()])
-
-    totals, spreads, lowest, highest = np.array(rows.scan(visit, (actual, spread))).T
-    size = float(spreads.sum() / totals.sum()) if totals.sum() > 0 else 1.0
-    recoveries = bool(lowest.min() < 0)
-    whole_size = UNSEEN_CLAIM * float(highest.max()) if kind == "money" else size
-    return Portfolio(
-        Claims(kind, size, recoveries, clustering),
-        Claims(kind, whole_size, recoveries, clustering),
-        float(spreads.sum()),
-    )
-
-
-def clustering_of(readings: Readings, key: str, measure: str = "actual_to_expected") -> float:
-    """How many times clusters multiply the variance of a whole portfolio's measure; at least once."""
-    study = readings.study
-    if "cluster" not in study.rows.columns or not np.isfinite(study.estimates[key, measure].value[0]):
-        return 1.0
-    alone = study.rows.select([name for name in study.rows.columns if name != "cluster"])
-    independent = errors_of(alone, WHOLE, {(key, measure): study.estimates[key, measure]})[key, measure].se[0]
-    return max(1.0, float(readings.error(key, measure).se[0] / independent) ** 2) if independent > 0 else 1.0
-
-
-def level_intervals(
-    claims: Claims, actual: Floats, spread: Floats, exposure: Floats, expected: Floats, level: float = 0.95
-) -> list[Floats]:
-    """A/E's standard error and skew-aware limits, for each level."""
-    with np.errstate(all="ignore"):
-        variance = spread * claims.clustering * (1 - actual / exposure if claims.kind == "events" else 1)
-        return [amount / expected for amount in (np.sqrt(variance), *claims.limits(actual, spread, exposure, level))]
-
-
-def require_sizes(kind: Kind, events: float) -> None:
-    """Counts have an interval even when there are none, but one amount says nothing about how amounts vary."""
-    if kind == "money" and events < 2:
-        raise UndefinedError(TOO_FEW_EVENTS)

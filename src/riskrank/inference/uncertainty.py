@@ -10,14 +10,8 @@ from riskrank.engines.unordered import walk_unordered
 from riskrank.errors import InputError
 from riskrank.inference.bootstrap import bootstrap
 from riskrank.inference.intervals import Comparison, Interval
-from riskrank.inference.readings import (
-    Readings,
-    clustering_of,
-    estimated_as,
-    level_intervals,
-    portfolio_of,
-    require_sizes,
-)
+from riskrank.inference.level import claims_of, clustering_of, level_intervals, require_sizes
+from riskrank.inference.readings import Readings, estimated_as
 from riskrank.inference.recipes import Call, Measure, call_of
 from riskrank.inference.study import BY_BALANCE, BY_HINDSIGHT, Study
 from riskrank.inputs.arrays import Column, as_labels, check_aligned, check_length
@@ -143,6 +137,6 @@ def _level_interval(readings: Readings, call: Call, counts: bool | None, level: 
     kind, spread = spread_of(call.sample, counts)
     require_sizes(kind, study.totals.events[0])
     rows = MemoryRows({"actual": call.sample.weighted(call.sample.actual), "spread": call.sample.weighted(spread)})
-    portfolio = portfolio_of(rows, kind, clustering=clustering_of(readings, "0"))
-    sums = study.totals.actual, np.array([portfolio.spread]), study.totals.exposure, study.expected("0")
-    return Interval(value, *(float(column[0]) for column in level_intervals(portfolio.for_whole, *sums, level)))
+    claims = claims_of(rows, kind, clustering=clustering_of(readings, "0"))
+    sums = study.totals.actual, np.array([claims.spread]), study.totals.exposure, study.expected("0")
+    return Interval(value, *(float(column[0]) for column in level_intervals(claims, *sums, level)))

@@ -37,6 +37,9 @@ class Estimate:
     Otherwise it is linear, and a cluster's influence is the sum of its rows'."""
     tails: Literal["normal", "claims", "influence"] = "claims"
     """Whether Student's t is needed, and if so whose concentration sets its degrees of freedom."""
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    is_share: bool = False
+    """True if the value is a share of its upper bound, and so varies less near either bound."""
     derived: Mapping[str, Derived] = field(default_factory=dict)
     """Those of ``reads`` that the rows do not hold."""
 

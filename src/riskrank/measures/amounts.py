@@ -25,11 +25,22 @@ class Claims:
     """What the whole portfolio says about the claims that a part of it might have had."""
 
     kind: Kind
-    size: float
-    """The spread over the actual: 1 for unweighted counts, the size-weighted mean claim for money."""
-    has_recoveries: bool = False
+    total: float
+    spread: float
+    smallest: float
+    largest: float
     clustering: float = 1.0
     """How many times clusters multiply the variance."""
+
+    @property
+    def size(self) -> float:
+        """1 for unweighted counts, and the size-weighted mean claim for money."""
+        return self.spread / self.total if self.total > 0 else 1.0
+
+    def _unseen(self, actual: Floats) -> Floats:
+        """The further claim that an upper limit allows for. A part takes its share of the portfolio's."""
+        share = np.clip(actual / self.total, 0, 1) if self.kind == "money" else 0.0
+        return np.fmax(self.size, share * UNSEEN_CLAIM * self.largest)
 
     def limits(self, actual: Floats, spread: Floats, exposure: Floats, level: float = 0.95) -> tuple[Floats, Floats]:
         """The limits of each expected total: binomial for events, Fay and Feuer's gamma otherwise.
@@ -45,11 +56,11 @@ class Claims:
                 events, others = actual / size, (exposure - actual) / size
                 low = np.where(events > 0, betaincinv(events, others + 1, tail), 0.0)
                 return low * exposure, np.where(others > 0, betaincinv(events + 1, others, 1 - tail), 1.0) * exposure
-            variance, extra = spread * self.clustering, self.size * self.clustering
+            variance, extra = spread * self.clustering, self._unseen(actual) * self.clustering
             low = np.where(actual > 0, gammaincinv(actual**2 / variance, tail) * variance / actual, 0.0)
             mean, wider = actual + extra, variance + extra**2
             high = gammaincinv(mean**2 / wider, 1 - tail) * wider / mean
-            if self.has_recoveries:  # A gamma is never negative, but this total can be.
+            if self.smallest < 0:  # A gamma is never negative, but this total can be.
                 margin = -ndtri(tail) * np.sqrt(wider)
                 return np.fmin(low, actual - margin), np.fmax(high, actual + margin)
             return low, high

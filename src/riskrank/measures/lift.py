@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inputs.arrays import LARGEST_FLOAT, Column, all_within
+from riskrank.inputs.arrays import Column
 from riskrank.inputs.sample import Direction, Sample, checked, product
 from riskrank.inputs.scalars import MOST_BANDS, fraction, whole_number
 from riskrank.measures.amounts import Claims, spread_of
@@ -89,8 +89,11 @@ def lift(
     sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread)
     if sample.safer:
         sums["expected"] = np.full_like(sums["actual"], np.nan)
-    recoveries = not all_within(sample.actual, 0.0, LARGEST_FLOAT)
-    return lift_table(sums, Claims(kind, sums["spread"].sum() / sums["actual"].sum(), recoveries))
+    ends = (0.0, 0.0)
+    if kind == "money":
+        amounts = sample.weighted(sample.actual)
+        ends = float(amounts.min()), float(amounts.max())
+    return lift_table(sums, Claims(kind, sums["actual"].sum(), sums["spread"].sum(), *ends))
 
 
 def cumulative_lift(

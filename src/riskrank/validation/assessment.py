@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from riskrank.inference.intervals import Interval
-from riskrank.inference.readings import Readings, estimated_as, level_intervals, require_sizes
+from riskrank.inference.level import level_intervals, require_sizes
+from riskrank.inference.readings import Readings, estimated_as
 from riskrank.inference.study import BY_HINDSIGHT, Jobs, Study
 from riskrank.measures.amounts import Claims
 from riskrank.progress import announce
@@ -49,7 +50,7 @@ def run_study(
 
 
 class Assessment:
-    """``claims`` describes the uncapped claims that each level might have had."""
+    """``claims`` describes the uncapped claims of the whole portfolio."""
 
     def __init__(self, subject: Subject, readings: Readings, claims: Claims) -> None:
         self.subject, self.readings, self.claims, study = subject, readings, claims, readings.study

@@ -9,8 +9,9 @@ import numpy as np
 from riskrank.errors import UndefinedError
 from riskrank.inference.consistency import consistency
 from riskrank.inference.intervals import holm
+from riskrank.inference.level import claims_of, clustering_of
 from riskrank.inference.line import calibration_line
-from riskrank.inference.readings import Readings, clustering_of, portfolio_of
+from riskrank.inference.readings import Readings
 from riskrank.inference.study import Jobs
 from riskrank.measures.calibration import decomposition, reliability_table
 from riskrank.measures.lift import banding, lift_table
@@ -53,12 +54,11 @@ class Headline:
         self.readings = Readings(study, pairs, with_errors=not subject.grouped)
         priced = [model.key for model in subject.models if not model.no_rates]
         clustering = clustering_of(self.readings, priced[0]) if priced and not subject.grouped else 1.0
-        self.portfolio = portfolio_of(study.rows, subject.kind, *subject.ledger, clustering)
-        self.assessment = Assessment(subject, self.readings, self.portfolio.for_whole)
-        capped = (
-            portfolio_of(study.rows, subject.kind, clustering=clustering) if subject.settings.cap else self.portfolio
+        claims = claims_of(study.rows, subject.kind, *subject.ledger, clustering)
+        self.assessment = Assessment(subject, self.readings, claims)
+        self._band_claims = (
+            claims_of(study.rows, subject.kind, clustering=clustering) if subject.settings.cap else claims
         )
-        self._band_claims = capped.for_part
 
     def _jobs(self, model: Candidate) -> Jobs:
         subject, sums = self.subject, ("actual", "exposure", "expected")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskrank.inference.intervals import Comparison, holm, lower_tail, paired
-from riskrank.inference.readings import portfolio_of
+from riskrank.inference.level import claims_of
 from riskrank.inference.variance import Error
 from riskrank.inputs.labels import MISSING
 from riskrank.measures.stability import band_names, psi_of
@@ -22,7 +22,7 @@ from riskrank.validation.subject import Candidate, Subject
 
 PSI_BANDS = 10
 LARGE_PSI = 0.25
-FALL_ALPHA = 0.02
+FALL_ALPHA = 0.015
 
 
 def periods_of(breakdown: Breakdown, model: Candidate) -> dict[str, Entry]:
@@ -57,7 +57,7 @@ def periods_of(breakdown: Breakdown, model: Candidate) -> dict[str, Entry]:
 
 def training_of(subject: Subject, rows: Rows, holdout: dict[str, Any]) -> dict[str, Any]:
     """For each model, its figures on the training rows and their gap to those in ``holdout``."""
-    claims = portfolio_of(rows, subject.kind, *subject.ledger).for_whole
+    claims = claims_of(rows, subject.kind, *subject.ledger)
     assessment, found = assess(subject, rows, WHOLE, claims, " on the training rows"), {}
     for model in subject.models:
         measures = assessment.measures(model, level_measures(subject))

@@ -20,8 +20,10 @@ def comparison_of(result: Result, model: str, measure: str) -> Figure:
 
 def shown(found: Figure, digits: int = 3, sign: str = "") -> str:
     """A figure with its interval, such as "0.465, 95% interval 0.301 to 0.629"."""
+    ends = [abs(found[end]) for end in ("low", "high") if found[end]]
+    digits += any(round(end, digits) == 0 for end in ends)  # Show on which side of zero an end lies.
     value, low, high = (
-        None if found[part] is None else f"{found[part]:{sign}z.{digits}f}" for part in ("value", "low", "high")
+        None if found[part] is None else f"{found[part]:{sign}.{digits}f}" for part in ("value", "low", "high")
     )
     return f"{value}, 95% interval {low} to {high}" if low and high else str(value)
 

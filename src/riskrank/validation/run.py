@@ -94,7 +94,7 @@ def _result_of(book: Book, settings: Settings, rules: list[Rule], command: str |
 
 def _add_exhibits(result: dict[str, Any], headline: Headline) -> None:
     """Each of these needs rankings of its own."""
-    subject, portfolio = headline.subject, headline.portfolio
+    subject, claims = headline.subject, headline.assessment.claims
     models = [(model, result["models"][model.name]) for model in subject.models]
     rivals = rivals_of(subject)
     result |= {"double_lift": rivals.double_lift, "ordered_gini": rivals.ordered_gini}
@@ -111,10 +111,10 @@ def _add_exhibits(result: dict[str, Any], headline: Headline) -> None:
             credit_of(subject, model, own["measures"]["auc"]) if subject.is_events else {"grades": [], "credit": None}
         )
     for factor in subject.book.segments:
-        breakdown = Breakdown(subject, factor, portfolio.for_part)
+        breakdown = Breakdown(subject, factor, claims)
         for model, own in models:
             own["segments"][factor.name] = breakdown.entries(model)
     if subject.book.period:
-        breakdown = Breakdown(subject, subject.book.period, portfolio.for_part)
+        breakdown = Breakdown(subject, subject.book.period, claims)
         for model, own in models:
             own["periods"] = periods_of(breakdown, model)

@@ -23,7 +23,7 @@ from riskrank.validation.subject import Candidate, Subject
 NUMERIC_BANDS = 10
 LEAST_EVENTS = 20
 """A level with fewer has too rough a standard error for its ranking to be flagged."""
-LEVEL_ALPHA, RANKING_ALPHA = 0.03, 0.015
+LEVEL_ALPHA, RANKING_ALPHA = 0.02, 0.01
 """The chances that a right model has any level of any column flagged."""
 LEAST_LEVEL_GAP, LEAST_GINI_GAP = 0.05, 0.02
 """Smaller gaps are not flagged, however certain a large book makes them."""
