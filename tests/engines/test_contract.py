@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -91,3 +92,18 @@ def test_rows_can_be_dropped_doubled_and_replaced(hold):
     assert rows.columns == ("id",)
     (ordered,) = rows.ordered("id").scan(lambda batch: batch["id"].tolist(), ["id"])
     assert ordered == sorted([*range(1, 11)] * 2)
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("hold", ["spark"], indirect=True)
+def test_a_retried_task_counts_once(hold, tmp_path):
+    def count(batch):
+        (tmp_path / str(uuid4())).touch()
+        if len(list(tmp_path.iterdir())) >= 3 and not (tmp_path / "failed").exists():
+            (tmp_path / "failed").touch()
+            raise OSError("A passing fault.")
+        return len(batch["smooth"])
+
+    counts = hold(simulated()).ordered("smooth").scan(count, ["smooth"])
+    assert (tmp_path / "failed").exists()
+    assert sum(counts) == ROWS

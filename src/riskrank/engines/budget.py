@@ -17,6 +17,7 @@ PART_ROWS = 1 << 20
 
 _SHARE_OF_AVAILABLE = 0.6
 _LEAST_PART_ROWS = 1 << 17
+_READER_BYTES = 90 * 10**6
 _SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*([kmgt])(i?)b?\s*", re.IGNORECASE)
 _CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
@@ -59,6 +60,10 @@ class Budget:
     def reader_bytes(self) -> int:
         """What DuckDB may use. It is done before the rest of the program is loaded."""
         return self.room // 2 + PROGRAM_BYTES // 3
+
+    @property
+    def readers(self) -> int:
+        return min(thread_count(), self.reader_bytes // _READER_BYTES)
 
     @cached_property
     def room(self) -> int:

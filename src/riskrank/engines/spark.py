@@ -18,7 +18,6 @@ from pyspark.sql import DataFrame
 from riskrank.engines.batches import join, length_of
 from riskrank.engines.blocks import (
     BLOCKS_PER_PARTITION,
-    Block,
     blocks_in,
     dumps,
     fields,
@@ -37,7 +36,8 @@ from riskrank.threads import spans
 
 SLICE_ROWS = 1 << 19
 MOST_SLICES = 2048
-_BLOCKS_PER_VISIT = 16
+_BLOCKS_PER_VISIT = 8
+"""Blocks are joined for a visit, so that the driver gets few summaries and a shuffle few pieces."""
 
 
 @dataclass(frozen=True)
@@ -69,30 +69,29 @@ class SparkRows:
         ((size,),) = blocks.frame.selectExpr("coalesce(sum(length(c0)), 0)").collect()
         return cls(checkpoints, blocks, tuple(columns), max(SLICE_ROWS, size // 8 // MOST_SLICES), tuple(columns))
 
-    def mapped(self, work: Callable[[Iterator[Block]], Iterator[Any]], reads: Sequence[str], result: str) -> DataFrame:
-        """The record batches, with the schema ``result``, that ``work`` makes of each partition's blocks."""
+    def mapped(self, work: Callable[[int, Batch], Any], reads: Sequence[str], result: str) -> DataFrame:
+        """The record batches, with the schema ``result``, that ``work`` makes of the blocks and their numbers."""
         steps, starts_from = needed(self.steps, reads)
 
         def run(records: Iterator[Any]) -> Iterator[Any]:
-            blocks = ((number, after(steps, batch, reads)) for number, batch in blocks_in(records, starts_from))
-            return work((number, batch) for number, batch in blocks if batch)
+            blocks = blocks_in(records, starts_from)
+            while some := dict(islice(blocks, _BLOCKS_PER_VISIT)):
+                if left := [batch for block in some.values() if (batch := after(steps, block, reads))]:
+                    yield work(min(some), join(left))
 
         field_of = dict(zip(self.stored, fields(len(self.stored)), strict=True))
         return self.blocks.frame.select("block", *map(field_of.__getitem__, starts_from)).mapInArrow(
             shipped(run), result
         )
 
-    def summarise(self, visit: Callable[[list[Block]], Summary], reads: Sequence[str]) -> list[Summary]:
-        """Visit several blocks at a time, so that the driver gets few summaries."""
-
-        def work(blocks: Iterator[Block]) -> Iterator[Any]:
-            while some := list(islice(blocks, _BLOCKS_PER_VISIT)):
-                yield _record(some[0][0], {}, (), dumps(visit(some)))
+    def summarise(self, visit: Callable[[int, Batch], Summary], reads: Sequence[str]) -> list[Summary]:
+        def work(number: int, batch: Batch) -> Any:
+            return _record(number, {}, (), dumps(visit(number, batch)))
 
         return _summaries(self.mapped(work, reads, _stored_schema(())))
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
-        return self.summarise(lambda blocks: visit(join([batch for _, batch in blocks])), reads)
+        return self.summarise(lambda _, batch: visit(batch), reads)
 
     def select(self, columns: Sequence[str]) -> "SparkRows":
         return replace(self, columns=unique(columns))
@@ -112,8 +111,7 @@ class SparkSlices:
 
     def __init__(self, rows: SparkRows, splitter: Splitter) -> None:
         self._rows, self._splitter = rows, splitter
-        probes = rows.summarise(lambda blocks: np.concatenate([splitter.probe(*b) for b in blocks]), splitter.reads)
-        self._cuts = splitter.cuts(probes)
+        self._cuts = splitter.cuts(rows.summarise(splitter.probe, splitter.reads))
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
         contexts = [None] * (len(self._cuts) + 1)
@@ -158,12 +156,11 @@ class SparkSlices:
         """The pieces of every slice, with its context as one more, so that no task is sent the contexts of others."""
         splitter, cuts, names = self._splitter, self._cuts, ["slice", "block", *fields(len(columns))]
 
-        def split(blocks: Iterator[Block]) -> Iterator[Any]:
-            for number, batch in blocks:
-                grouping, counts = splitter.split(number, batch, cuts)
-                slices = np.flatnonzero(counts)
-                runs = [packed(batch[name].take(grouping), counts[slices]) for name in columns]
-                yield pa.record_batch([slices, np.full(len(slices), number), *runs], names)
+        def split(number: int, batch: Batch) -> Any:
+            grouping, counts = splitter.split(number, batch, cuts)
+            slices = np.flatnonzero(counts)
+            runs = [packed(batch[name].take(grouping), counts[slices]) for name in columns]
+            return pa.record_batch([slices, np.full(len(slices), number), *runs], names)
 
         pieces = self._rows.mapped(split, columns, schema(names[:2], names[2:]))
         count = len(contexts)

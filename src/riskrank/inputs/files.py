@@ -4,9 +4,11 @@ import gzip
 import hashlib
 import shutil
 import sys
+import threading
 import zlib
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,11 +42,25 @@ def stored(name: str, scratch: Path) -> Path:
     return copy
 
 
-def sha256(path: Path) -> str | None:
-    if path.is_dir():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+@contextmanager
+def hashing(path: Path) -> Iterator[Callable[[], str | None]]:
+    """Work out a file's SHA-256 beside other work. Leaving the block gives up on it."""
+    left = threading.Event()
+
+    def sha256() -> str | None:
+        if path.is_dir():
+            return None
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            while not left.is_set() and (block := file.read(1 << 20)):
+                digest.update(block)
+        return digest.hexdigest()
+
+    with ThreadPoolExecutor(1) as beside:
+        try:
+            yield beside.submit(sha256).result
+        finally:
+            left.set()
 
 
 def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Connection, scratch: Path) -> Table:

@@ -3,7 +3,6 @@
 import errno
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from riskrank.engines.disk import DiskRows
 from riskrank.engines.spill import Spill, no_room
 from riskrank.errors import InputError
 from riskrank.inputs.book import Book
-from riskrank.inputs.files import Reading, open_file, sha256, stored
+from riskrank.inputs.files import Reading, hashing, open_file, stored
 from riskrank.inputs.holding import hold
 from riskrank.inputs.layout import Layout
 from riskrank.inputs.numerals import Mark
@@ -71,22 +70,16 @@ def open_source(
     source: Any, columns: Sequence[Column], reading: Reading, budget: Budget, holdings: ExitStack
 ) -> Iterator[Source]:
     """Read the columns unchecked. Rows can be looked up until the block ends, and last until ``holdings`` closes."""
-    names = list(dict.fromkeys(column.name for column in columns))
-    is_path = isinstance(source, str | os.PathLike)
-    given = os.fsdecode(source) if is_path else _describe(source)
-    name = "standard input" if given == "-" else given
+    name = _name_of(source)
     announce(f"Reading {name}")
-    with (
-        _failures_refused(name),
-        TemporaryDirectory(prefix="riskrank-") as folder,
-        connect(Path(folder)) as connection,
-        ThreadPoolExecutor(1) as beside,
-    ):
-        if is_path:
-            path = stored(given, Path(folder))
-            digest = beside.submit(sha256, path)
-            table = open_file(path, names, reading, connection, Path(folder))
-        elif given == "pyspark DataFrame" and hasattr(source, "mapInArrow"):
+    with _failures_refused(name), TemporaryDirectory(prefix="riskrank-") as folder, ExitStack() as reading_aids:
+        scratch, names = Path(folder), list(dict.fromkeys(column.name for column in columns))
+        connection, digest = reading_aids.enter_context(connect(scratch)), None
+        if isinstance(source, str | os.PathLike):
+            path = stored(os.fsdecode(source), scratch)
+            digest = reading_aids.enter_context(hashing(path))
+            table = open_file(path, names, reading, connection, scratch)
+        elif hasattr(type(source), "mapInArrow"):
             from riskrank.engines.checkpoints import Checkpoints
             from riskrank.inputs.spark_frames import open_spark
 
@@ -98,17 +91,19 @@ def open_source(
         else:
             from riskrank.inputs.frames import open_frame
 
-            table = open_frame(source, names, connection, Path(folder))
+            table = open_frame(source, names, connection, scratch)
         if not budget.holds(table.most_rows):
-            connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'")
+            connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'; SET threads = {budget.readers}")
         spill = holdings.enter_context(closing(Spill(budget)))
         rows, query = _read(Planner(connection, table, columns, reading.decimal), spill)
-        engine: Any = "duckdb" if isinstance(rows, DiskRows) else "memory"
-        yield Source(rows, query.labels, table.look_up, name, digest.result() if is_path else None, engine)
+        found = Source(rows, query.labels, table.look_up, name, digest() if digest else None)
+        yield replace(found, engine="duckdb") if isinstance(rows, DiskRows) else found
 
 
-def _describe(frame: object) -> str:
-    return f"{type(frame).__module__.partition('.')[0]} {type(frame).__name__}"
+def _name_of(source: object) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if os.fsdecode(source) == "-" else os.fsdecode(source)
+    return f"{type(source).__module__.partition('.')[0].lstrip('_')} {type(source).__name__}"
 
 
 @contextmanager
