@@ -8,6 +8,8 @@ import random
 import sys
 from datetime import date, datetime
 from decimal import Decimal
+from importlib.util import find_spec
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -126,7 +128,10 @@ def test_frames(make):
 
 def test_duckdb_relation():
     with duckdb.connect() as connection:
-        assert_clean(load(connection.from_arrow(pa.table(DATA)).select("*, 1 AS other")))
+        relation = connection.from_arrow(pa.table(DATA))
+        assert_clean(load(relation.select("*, 1 AS other")))
+        with pytest.raises(InputError, match="both named 'loss'"):
+            load(relation.select("*, 1 AS loss"))
 
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame])
@@ -171,6 +176,12 @@ def test_parquet_folder_with_differing_types(tmp_path, write):
 def test_parquet_names_that_differ_in_case(tmp_path):
     pq.write_table(pa.table({"Loss": [9, 9, 9, 9]} | DATA), tmp_path / "book.parquet")
     assert_clean(load(tmp_path / "book.parquet"))
+
+
+def test_sas(need):
+    """The file is DATA, written by the readstat command and gzipped."""
+    need(find_spec("pyreadstat"), "The sas extra")
+    assert_clean(load(Path(__file__).with_name("book.sas7bdat.gz")))
 
 
 def test_sas_names_its_extra(write, monkeypatch):

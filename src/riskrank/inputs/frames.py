@@ -28,7 +28,7 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
         raise InputError(f"Give a path or a data frame, not a {type(native).__name__}.") from None
     except nw.exceptions.DuplicateError:
         raise InputError("Two columns of the table have one name. Rename or remove one.") from None
-    header = frame.collect_schema().names()
+    header = frame.columns
     indexes = find_columns([str(name) for name in header], names)
     if isinstance(frame, nw.LazyFrame):
         # Its query runs once, and its rows need never be in memory together.

@@ -118,7 +118,9 @@ def _failures_refused(name: str) -> Iterator[None]:
         raise InputError(
             f"{name!r} is not text in the expected encoding. Name its encoding with --encoding, or save it as UTF-8."
         ) from None
-    except duckdb.InterruptException:
+    except RuntimeError as error:
+        if str(error) != "Query interrupted":  # DuckDB's answer to Ctrl-C.
+            raise
         raise KeyboardInterrupt from None
     except duckdb.OutOfMemoryException:
         raise InputError(f"{name!r} cannot be read in so little memory. Raise --memory-limit.") from None
