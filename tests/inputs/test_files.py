@@ -165,6 +165,14 @@ def test_parquet_and_arrow(tmp_path):
         assert_clean(load(tmp_path / "book.arrow"))
 
 
+def test_arrow_file_of_odd_types(tmp_path):
+    frame = pl.DataFrame(DATA | {"day": [datetime(2024, 1, 1, tzinfo=ZoneInfo("Europe/Paris"))] * 4}, strict=False)
+    frame.cast({"region": pl.Categorical, "p": pl.String}).write_ipc(tmp_path / "book.arrow", compression="zstd")
+    book = load(tmp_path / "book.arrow", period="day")
+    assert_clean(book)
+    assert book.period.levels == ("2024-01",)
+
+
 def test_parquet_folder_with_differing_types(tmp_path, write):
     table = pa.table(DATA)
     pq.write_table(table[:1].set_column(0, "loss", pa.array([0])), tmp_path / "a.parquet")
@@ -186,7 +194,7 @@ def test_sas(need):
 
 def test_sas_names_its_extra(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(InputError, match=r"riskrank\[sas\]"):
+    with pytest.raises(InputError, match=r"\.\[sas\]"):
         load(write(bytes(12) + b"\xc2\xea\x81\x60" + bytes(300), "book.sas7bdat"))
 
 

@@ -36,6 +36,7 @@ from riskrank.threads import spans
 
 SLICE_ROWS = 1 << 19
 MOST_SLICES = 2048
+_CONTEXTS_PER_TASK = 32
 _BLOCKS_PER_VISIT = 8
 """Blocks are joined for a visit, so that the driver gets few summaries and a shuffle few pieces."""
 
@@ -165,6 +166,8 @@ class SparkSlices:
         pieces = self._rows.mapped(split, columns, schema(names[:2], names[2:]))
         count = len(contexts)
         told = pa.table([np.arange(count), np.full(count, -1), list(map(dumps, contexts))], names[:3])
+        # Each record batch travels inside a task, whose size Spark limits.
+        told = pa.Table.from_batches(told.to_batches(_CONTEXTS_PER_TASK))
         both = pieces.unionByName(pieces.sparkSession.createDataFrame(told), allowMissingColumns=True)
         return both.repartition(count, "slice")
 

@@ -1,4 +1,4 @@
-"""Tables that are in memory as Arrow columns: data frames, Arrow files and SAS files."""
+"""Tables that arrive as Arrow columns: data frames, Arrow files and SAS files."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -55,21 +55,35 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
 
 
 def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch: Path, is_stream: bool) -> Table:
-    opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
+    """The wanted columns pass through Parquet a batch at a time, so the file need not fit in memory."""
+    from pyarrow.parquet import ParquetWriter
+
+    opener, copy = pa.ipc.open_stream if is_stream else pa.ipc.open_file, scratch / "frame.parquet"
+
+    def plain(batch: Any) -> Any:
+        return pa.table([_for_duckdb(column) for column in batch.columns], batch.schema.names)
+
     try:
-        header = opener(pa.OSFile(str(path))).schema.names
-        options = pa.ipc.IpcReadOptions(included_fields=sorted(set(find_columns(header, names).values())))
-        table = opener(pa.OSFile(str(path)), options=options).read_all()
+        with pa.OSFile(str(path)) as file:
+            wanted = sorted(set(find_columns(opener(file).schema.names, names).values()))
+            file.seek(0)
+            reader = opener(file, options=pa.ipc.IpcReadOptions(included_fields=wanted))
+            schema = plain(reader.schema.empty_table()).schema
+            with ParquetWriter(copy, schema, compression="none", use_dictionary=False) as writer:
+                for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
+                    writer.write(plain(batch))
     except pa.ArrowException as error:
         raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
-    return open_frame(table, names, connection, scratch)
+    return open_parquet(copy, names, connection)
 
 
 def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: Path, encoding: str | None) -> Table:
     try:
         import pyreadstat
     except ImportError:
-        raise InputError("Reading SAS files needs the sas extra: pip install 'riskrank[sas]'.") from None
+        raise InputError(
+            "Reading SAS files needs the sas extra: run pip install '.[sas]' in riskrank's folder."
+        ) from None
     read = partial(pyreadstat.read_sas7bdat, str(path), encoding=encoding, output_format="dict")
     try:
         header = read(metadataonly=True)[1].column_names
@@ -98,6 +112,8 @@ def _for_duckdb(column: Any) -> Any:
 
         # Midnight on New Year's Day in Paris must not fall into the year before.
         return local_timestamp(column)
+    if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():  # As Polars writes them.
+        return column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
     return column.cast(pa.float32()) if column.type == pa.float16() else column
 
 

@@ -34,7 +34,7 @@ def as_rates(source: Source, columns: Mapping[str, Column], layout: Layout) -> t
     premium = [columns["premium"]] if layout.premium else []
     from_counts = layout.target == "event" and not layout.trials
     per = columns["exposure"].name if "exposure" in columns and not from_counts else None
-    rows, notes = source.rows, []
+    rows, notes = source.rows, list[Note]()
     if from_counts and (layout.predicted_as == "rate" or (layout.predicted_as == "total" and not layout.outcome)):
         rows, notes = _as_probabilities(source, models)
     if per is None:
@@ -124,11 +124,11 @@ def _scaling(sums: Floats) -> Scaling:
 def _divide(rows: Rows, columns: Sequence[Column], per: str) -> tuple[Rows, list[Note]]:
     keys, names = [column.key for column in columns], listed([column.name for column in columns])
 
-    def survey(batch: Batch) -> list[float]:
+    def survey(batch: Batch) -> Floats:
         exposed = batch["exposure"] > 0
         counts = [np.count_nonzero(~exposed & ~adds_nothing(batch)), np.count_nonzero(batch["exposure"][exposed] != 1)]
         finer = [np.count_nonzero(np.abs(batch[key] - batch[key].round(2)) > 1e-13 * abs(batch[key])) for key in keys]
-        return [*counts, batch["exposure"].sum(), *(batch[key][exposed].sum() for key in keys), *finer]
+        return np.array([*counts, batch["exposure"].sum(), *(batch[key][exposed].sum() for key in keys), *finer])
 
     rateless, divided, exposure, *sums = np.sum(rows.scan(survey, rows.columns), axis=0).tolist()
     means = {key: total / exposure if exposure else 0.0 for key, total in zip(keys, sums, strict=False)}

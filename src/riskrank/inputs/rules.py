@@ -73,8 +73,8 @@ def check_numbers(source: Source, columns: Sequence[Column]) -> None:
     refuse_empty(source)
     refuse_totals_row(source, columns[:1])
     for column in columns:
-        tests = {"unreadable": np.isinf, "missing": np.isnan, "negative": is_negative}
-        found = tally(source.rows, {fault: each(column.key, test) for fault, test in tests.items()})
+        tests = [each(column.key, np.isinf), each(column.key, np.isnan), each(column.key, is_negative)]
+        found = tally(source.rows, dict(zip(("unreadable", "missing", "negative"), tests, strict=True)))
         if found["unreadable"]:
             refuse_unreadable(source, column, found["unreadable"])
         if found["missing"]:

@@ -18,7 +18,7 @@ from riskrank.ranking.rows import Batch, Floats, Rows
 
 
 def adds_nothing(batch: Batch) -> Mask:
-    idle = batch["actual"] == 0
+    idle: Mask = batch["actual"] == 0
     idle &= batch["exposure"] == 0
     return idle | (batch["weight"] == 0) if "weight" in batch else idle
 
@@ -41,7 +41,7 @@ def refuse_unreadable(source: Source, column: Column, found: Tally) -> NoReturn:
 
 def settle_gaps(source: Source, columns: Mapping[str, Column], layout: Layout) -> tuple[Rows, list[Note]]:
     """Leave only finite values: refuse the rest, or fill and drop them as the user asked."""
-    rows, notes = source.rows, []
+    rows, notes = source.rows, list[Note]()
     gaps = tally(rows, {key: each(key, lambda values: ~np.isfinite(values)) for key in columns})
     keys = [key for key in columns if gaps[key]]
     if not keys:
@@ -150,7 +150,7 @@ def refuse_impossible(source: Source, columns: Mapping[str, Column], layout: Lay
 
 
 def _is_no_count(values: Floats) -> Mask:
-    return np.not_equal(values, np.floor(values))
+    return values - np.floor(values) > 0
 
 
 def _is_no_flag(values: Floats) -> Mask:
