@@ -1,6 +1,4 @@
-import sys
-
-from riskrank.cli import main
+from riskrank.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

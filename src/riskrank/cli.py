@@ -1,5 +1,7 @@
 """The ``riskrank`` command: arguments in, a result shown, an exit status out."""
 
+import atexit
+import gc
 import json
 import os
 import signal
@@ -16,6 +18,14 @@ from riskrank.progress import listening
 DONE, RULE_FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 _QUIET_SECONDS = 2.0
 """Without a terminal, steps are logged only once the work has proved this long."""
+
+
+def run() -> None:
+    """The installed command."""
+    # The collector finds nothing to free in the libraries, and searching them is a fifth of a small run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    sys.exit(main())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -70,9 +70,8 @@ def test_ordering(keys):
     assert np.array_equal(order_by(keys), np.argsort(keys, kind="stable"))
     assert np.array_equal(order_by(keys, levels), np.lexsort((keys, levels)))
     ordering = ordering_of(keys)
-    (moved,) = ordering.sorted(levels)
-    ordering.unsort(moved)
-    assert np.array_equal(moved, levels)
+    (restored,) = ordering.unsorted([ordering.sorted(levels)])
+    assert np.array_equal(restored, levels)
 
 
 def test_a_claim_without_exposure_or_premium_is_banded_last():

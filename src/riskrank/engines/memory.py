@@ -60,13 +60,10 @@ class MemorySlices:
     _sorted: Batch = field(default_factory=dict)
     """Sorting columns is the costly part of a visit, so the second visit reuses the first one's."""
 
-    def __post_init__(self) -> None:
-        if isinstance(self.ordering, np.ndarray):  # SHIM
-            object.__setattr__(self, "ordering", Ordering(self.ordering))
-
     def _in_order(self, reads: Sequence[str]) -> MemoryRows:
-        fresh = [name for name in reads if name not in self._sorted]
-        self._sorted.update(zip(fresh, self.ordering.sorted(*(self.rows.data[name] for name in fresh)), strict=True))
+        for name in reads:
+            if name not in self._sorted:
+                self._sorted[name] = self.ordering.sorted(self.rows.data[name])
         return MemoryRows(self._sorted, self.rows.batch_rows)
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
@@ -91,5 +88,5 @@ class MemorySlices:
 
         summaries = in_parallel(attach, zip(self.rows.batches(), contexts, strict=True))
         self._sorted.clear()
-        self.ordering.unsort(*added.values())
-        return summaries, MemoryRows(self.rows.data | added, self.rows.batch_rows)
+        attached = dict(zip(writes, self.ordering.unsorted(list(added.values())), strict=True))
+        return summaries, MemoryRows(self.rows.data | attached, self.rows.batch_rows)

@@ -126,7 +126,7 @@ class Pairing:
 
     def __init__(self, key: Numbers, outcome: Numbers) -> None:
         self._ordering = ordering_of(outcome)
-        key, outcome = self._ordering.sorted(key, outcome)
+        key, outcome = self._ordering.sorted(key), self._ordering.sorted(outcome)
         self._ties = find_ties(outcome, outcome)[0]
         self._cutting = Cutting(key, _CELL_ROWS) if len(key) > 2 * _CELL_ROWS else None
         key, ties = self._in_cells(key), self._in_cells(self._ties)
@@ -138,7 +138,7 @@ class Pairing:
 
     def counts(self, weights: Floats | None, with_itself: float = 0.0) -> PairCounts:
         """``with_itself`` is the weight of the pairs of a row with itself, which are otherwise tied on both."""
-        in_order = np.ones(len(self._ties)) if weights is None else self._ordering.sorted(weights)[0]
+        in_order = np.ones(len(self._ties)) if weights is None else self._ordering.sorted(weights)
         in_cells = in_order if weights is None else self._in_cells(in_order)
 
         def count_within(cell: _Cell) -> tuple[float, float, float]:

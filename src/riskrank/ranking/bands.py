@@ -7,6 +7,7 @@ import numpy as np
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job, add_up
 from riskrank.ranking.rows import Batch, Floats, Integers
+from riskrank.ranking.sums import sum_of_products
 
 FINE_BANDS = 500
 _HAIR = 1e-11
@@ -37,9 +38,13 @@ def between(shares: Sequence[float] | Floats, names: Sequence[str]) -> Job[Batch
 
     def visit(groups: Groups) -> Floats:
         exposure, below, total = groups.sums["exposure"], groups.below("exposure"), groups.total("exposure")[0]
-        return np.array(
-            [_share_out(groups.sums[name], exposure, below, inner * total, _HAIR * total) for name in names]
-        )
+        edges, hair = inner * total, _HAIR * total
+        first, last = edges.searchsorted([below[0] + hair, below[-1] + exposure[-1] + hair], "right")
+        if first < last:
+            return np.array([_share_out(groups.sums[name], exposure, below, edges, hair) for name in names])
+        sums = np.zeros((len(names), len(edges) + 1))  # Most slices lie within one band.
+        sums[:, first] = [sum_of_products(groups.sums[name]) for name in names]
+        return sums
 
     return Job(("exposure", *names), visit, lambda parts: dict(zip(names, add_up(parts), strict=True)))
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from riskrank.ranking.compiling import kernel
-from riskrank.ranking.pivots import Grid, grid_of, rough_ranks
-from riskrank.ranking.rows import Integers, Numbers
+from riskrank.ranking.pivots import Grid, grid_of, pivots_of, slots_of
+from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.threads import in_parallel, spans
 
 SLICE_ROWS = 1 << 16
@@ -21,11 +21,28 @@ def probe_rows(length: int, count: int) -> Integers:
     return (np.arange(count) * 0.6180339887498949 % 1 * length).astype(np.intp)
 
 
+def rough_grid(keys: Numbers, count: int) -> Grid:
+    """A grid on the keys of ``count`` probed rows."""
+    return grid_of(_probes(keys, count))
+
+
+def _probes(keys: Numbers, count: int) -> Floats:
+    return np.sort(keys[probe_rows(len(keys), count)].astype(np.float64))
+
+
+def _ranges_by_slot(probes: Floats, grid: Grid) -> Integers:
+    """Each range takes about as many probes as the next. A key with more than that has a range to itself."""
+    ends = np.append(probes.searchsorted(pivots_of(grid)), len(probes))
+    ranges = (ends // _PROBES_PER_SLICE).repeat(2)
+    ranges[1:-1:2] += np.diff(ends) >= 2 * _PROBES_PER_SLICE
+    return ranges.astype(np.uint8)
+
+
 @kernel
-def _label(ranks: Integers, labels: Integers) -> Integers:
+def _label(slots: Integers, ranges: Integers, labels: Integers) -> Integers:
     counts = np.zeros(_MOST_SLICES, np.uint64)
-    for row in range(len(ranks)):
-        labels[row] = ranks[row] // _PROBES_PER_SLICE
+    for row in range(len(slots)):
+        labels[row] = ranges[slots[row]]
         counts[labels[row]] += np.uint64(1)
     return counts
 
@@ -49,30 +66,27 @@ def _move_back(labels: Integers, starts: Integers, values: Numbers, moved: Numbe
         taken[labels[row]] = place + np.uint64(1)
 
 
-def rough_grid(keys: Numbers, count: int) -> Grid:
-    """A grid on the keys of ``count`` probed rows."""
-    return grid_of(np.sort(keys[probe_rows(len(keys), count)].astype(np.float64)))
-
-
 class Cutting:
     """An arrangement of rows in ascending ranges of key. Equal keys stay in one range, in their order."""
 
     def __init__(self, keys: Numbers, slice_rows: int = SLICE_ROWS) -> None:
         count = min(_MOST_SLICES, max(2, len(keys) // slice_rows))
-        cells = rough_grid(keys, _PROBES_PER_SLICE * count - 1)[1:]
+        probes = _probes(keys, _PROBES_PER_SLICE * count - 1)
+        grid = grid_of(probes)
+        ranges = _ranges_by_slot(probes, grid)
         self.labels = np.empty(len(keys), np.uint8)
         """Each row's range."""
         self._chunks = spans(len(keys), _CHUNK_ROWS)
         counts = np.array(
-            in_parallel(lambda chunk: _label(rough_ranks(keys[chunk], *cells), self.labels[chunk]), self._chunks)
+            in_parallel(lambda chunk: _label(slots_of(keys[chunk], *grid), ranges, self.labels[chunk]), self._chunks)
         )
         self._starts = np.ascontiguousarray(counts.T.cumsum().reshape(counts.T.shape).T - counts)
         self.ranges = [
             slice(start, end) for start, end in pairwise([*self._starts[0].tolist(), len(keys)]) if end > start
         ]
 
-    def arranged(self, column: Numbers, into: Numbers | None = None) -> Numbers:
-        moved = np.empty_like(column) if into is None else into
+    def arranged(self, column: Numbers) -> Numbers:
+        moved = np.empty_like(column)
         self._copy(_move, column, moved)
         return moved
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskrank.ranking.groups import add_up
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows
+from riskrank.ranking.sums import sum_of_products
 
 Level = int | Integers
 """Indexes an array that has one value for each level, to give each row's."""
@@ -28,7 +29,7 @@ class Levels:
 
     def add(self, level: Level, values: Floats) -> Floats:
         if isinstance(level, int):
-            return np.array([values.sum(dtype=np.float64)])
+            return np.array([sum_of_products(values)])
         return np.bincount(level, values, self.count).astype(np.float64, copy=False)
 
     def totals(self, rows: Rows, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]]) -> Floats:

@@ -1,6 +1,6 @@
 """Ranks and sorting permutations, for work that must know where each row went."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,74 +43,75 @@ def in_rank_order(ranks: Integers, count: int) -> Integers:
 
 
 @kernel
-def _gather(column: Numbers, order: Integers, into: Numbers, start: int, end: int) -> None:
-    # Reading the range in sequence brings it into the cache far faster than reading it at random would.
-    for row in range(np.uint64(start), np.uint64(end)):
-        into[row] = column[row]
-    for row in range(np.uint64(start), np.uint64(end)):
-        into[row] = column[order[row]]
+def _permute(column: Numbers, order: Integers, backwards: bool) -> None:
+    # Copying in sequence also brings the column into the cache, far faster than reading it at random would.
+    before = np.empty_like(column)
+    for row in range(len(column)):
+        before[row] = column[row]
+    for row in range(len(column)):
+        if backwards:
+            column[order[row]] = before[row]
+        else:
+            column[row] = before[order[row]]
 
 
 class Ordering:
-    """Sorts columns. Many rows are first cut into ranges, so that no step reads memory at random."""
+    """Sorts columns by one permutation."""
 
-    def __init__(self, order: Integers, cutting: Cutting | None = None) -> None:
-        """``order`` is the permutation that sorts the rows as the cutting arranges them."""
-        self.order, self.cutting = order, cutting
-        self._pieces = [
-            slice(rows.start + piece.start, rows.start + piece.stop)
-            for rows in (cutting.ranges if cutting else [slice(0, len(order))])
-            for piece in spans(rows.stop - rows.start, 4 * SLICE_ROWS)
-        ]
+    def __init__(self, order: Integers) -> None:
+        self._order = order
 
-    def sorted(self, *columns: Numbers) -> list[Numbers]:
-        spare: dict[Any, Numbers] = {}  # Fresh memory is slow to touch, so columns share the copy in between.
-        found = []
+    def sorted(self, column: Numbers) -> Numbers:
+        return column.take(self._order)
+
+    def unsorted(self, columns: Sequence[Floats]) -> list[Floats]:
+        """Sorted columns in the rows' own order. They are used up."""
         for column in columns:
-            if self.cutting:
-                column = spare[column.dtype] = self.cutting.arranged(column, spare.get(column.dtype))
-            found.append(self._permuted(column, self.order, np.empty_like(column)))
-        return found
+            _permute(column, self._order, True)
+        return list(columns)
 
-    def unsort(self, *columns: Floats) -> None:
-        """Put sorted columns back in the rows' own order, in place."""
-        inverse, spare = np.empty_like(self.order), np.empty(len(self.order))
 
-        def invert(rows: slice) -> None:
-            inverse[self.order[rows]] = np.arange(rows.start, rows.stop, dtype=inverse.dtype)
+class _CutOrdering(Ordering):
+    """Cuts the rows into ranges and permutes each range, so that no step reads memory at random."""
 
-        in_parallel(invert, self._pieces if columns else ())
-        for column in columns:
-            self._permuted(column, inverse, spare)
-            if self.cutting:
-                self.cutting.restore(spare, column)
-            else:
-                column[:] = spare
+    def __init__(self, keys: Numbers, levels: Numbers | None) -> None:
+        self._cutting = Cutting(keys if levels is None else _rough_positions(keys, levels))
+        self._keys, self._sorted_keys = keys, self._cutting.arranged(keys)
+        cut_levels = None if levels is None else self._cutting.arranged(levels)
 
-    def _permuted(self, column: Numbers, order: Integers, into: Numbers) -> Numbers:
-        in_parallel(lambda rows: _gather(column, order, into, rows.start, rows.stop), self._pieces)
-        return into
+        def sort_range(rows: slice) -> tuple[slice, Integers] | None:
+            own = self._sorted_keys[rows]
+            if levels is None and own[0] == own[-1] and own.min() == own.max():
+                return None
+            order = _order_in_cache(own, part_of(cut_levels, rows))
+            _permute(own, order, False)
+            return rows, order
+
+        self._orders = list(filter(None, in_parallel(sort_range, self._cutting.ranges)))
+
+    def sorted(self, column: Numbers) -> Numbers:
+        return self._sorted_keys if column is self._keys else self._permuted(self._cutting.arranged(column), False)
+
+    def unsorted(self, columns: Sequence[Floats]) -> list[Floats]:
+        # Fresh memory is slow to touch, so each column goes where the one before it was.
+        places = [np.empty(len(self._keys)), *columns][:-1]
+        for column, place in zip(columns, places, strict=True):
+            self._cutting.restore(self._permuted(column, True), place)
+        return places
+
+    def _permuted(self, column: Numbers, backwards: bool) -> Numbers:
+        in_parallel(lambda part: _permute(column[part[0]], part[1], backwards), self._orders)
+        return column
 
 
 def ordering_of(keys: Numbers, levels: Numbers | None = None) -> Ordering:
     """By level and then by key, keeping equal rows in their order."""
-    if len(keys) <= _MOST_UNCUT_ROWS:
-        return Ordering(_order_in_cache(keys, levels))
-    cutting = Cutting(keys if levels is None else _rough_positions(keys, levels))
-    cut_keys, cut_levels = cutting.arranged(keys), None if levels is None else cutting.arranged(levels)
-    order = np.empty(len(keys), np.uint32)
-
-    def order_range(rows: slice) -> None:
-        np.add(_order_in_cache(cut_keys[rows], part_of(cut_levels, rows)), rows.start, out=order[rows])
-
-    in_parallel(order_range, cutting.ranges)
-    return Ordering(order, cutting)
+    return _CutOrdering(keys, levels) if len(keys) > _MOST_UNCUT_ROWS else Ordering(_order_in_cache(keys, levels))
 
 
 def order_by(keys: Numbers, levels: Numbers | None = None) -> Integers:
     """The permutation of ``ordering_of``, as row numbers."""
-    ordering = ordering_of(keys, levels)
-    return ordering.sorted(np.arange(len(keys), dtype=np.uint32))[0] if ordering.cutting else ordering.order
+    return ordering_of(keys, levels).sorted(np.arange(len(keys), dtype=np.uint32))
 
 
 def _order_in_cache(keys: Numbers, levels: Numbers | None) -> Integers:

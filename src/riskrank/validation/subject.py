@@ -145,6 +145,6 @@ def _study_columns(book: Book, settings: Settings) -> Rows:
         adds = (columns["actual"] != 0) | (columns["exposure"] != 0)
         return columns | {"count": adds * copies, "cases": adds * multiplier}
 
-    writes = ["actual", "spread", "exposure", "outcome", "count", *signs]
+    writes = ["spread", "outcome", "count", *signs, *(["actual", "exposure"] if multipliers or cap else [])]
     writes += ["uncapped", "uncapped spread"] * (cap is not None) + ["cases"] * (book.period is not None)
     return book.rows.extend(compute, ["actual", "exposure", *multipliers, *signs], writes)
