@@ -40,6 +40,11 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     items = list(items)
     if len(items) < 2 or hasattr(_state, "is_worker") or (threads := thread_count()) == 1:
         return [work(item) for item in items]
+    return on_threads(threads, work, items)
+
+
+def on_threads(threads: int, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map over a pool of this size, in order."""
     context = copy_context()
     return list(_pool(threads, os.getpid()).map(lambda item: context.copy().run(work, item), items))
 

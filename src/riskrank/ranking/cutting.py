@@ -35,7 +35,7 @@ def _ranges_by_slot(probes: Floats, grid: Grid) -> Integers:
     ends = np.append(probes.searchsorted(pivots_of(grid)), len(probes))
     ranges = (ends // _PROBES_PER_SLICE).repeat(2)
     ranges[1:-1:2] += np.diff(ends) >= 2 * _PROBES_PER_SLICE
-    return ranges.astype(np.uint8)
+    return np.asarray(ranges, np.uint8)
 
 
 @kernel
