@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import psutil
 
+WARM_UP_ROWS = 5_000_000
 OPTIONS = "--target pure-premium --loss loss --exposure exposure --predicted pp_glm --predicted pp_gbm --json"
 BOOK = """
     SELECT 'P' || i // 3 AS policy, 'R' || i % 22 AS region, exposure,
@@ -51,6 +52,9 @@ def main(rows: int, limit: str, more: list[str]) -> None:
             connection.sql(BOOK, params=[rows]).write_parquet(path)
             ((expected,),) = connection.execute(GINI, [path]).fetchall()
         command = [sys.executable, "-m", "riskrank", "validate", path, *OPTIONS.split(), "--memory-limit", limit, *more]
+        # A first run compiles the kernels.
+        duckdb.read_parquet(path).limit(WARM_UP_ROWS).write_parquet(small := f"{path}.small")
+        subprocess.run([small if word == path else word for word in command], capture_output=True, check=True)
         start, disk = time.perf_counter(), 0
         with printed.open("w") as output:
             process = psutil.Popen([sys.executable, "-c", WATCHER, *command], stdout=output)

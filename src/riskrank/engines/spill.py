@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from riskrank.engines.budget import Budget
 from riskrank.errors import InputError
 from riskrank.ranking.rows import Integers, Numbers
-from riskrank.threads import in_parallel
+from riskrank.threads import on_threads
 
 Result = TypeVar("Result")
 
@@ -89,13 +89,7 @@ class Spill:
         return store
 
     def each(self, work: Callable[[int], Result], parts: int) -> list[Result]:
-        turns = threading.Semaphore(self.budget.workers)
-
-        def in_turn(part: int) -> Result:
-            with turns:
-                return work(part)
-
-        return in_parallel(in_turn, range(parts))
+        return on_threads(self.budget.workers, work, range(parts))
 
     def close(self) -> None:
         """Free the disk now, even if a traceback still refers to the rows."""

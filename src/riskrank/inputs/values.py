@@ -150,7 +150,8 @@ def refuse_impossible(source: Source, columns: Mapping[str, Column], layout: Lay
 
 
 def _is_no_count(values: Floats) -> Mask:
-    return values - np.floor(values) > 0
+    fractional: Mask = values != np.floor(values)
+    return fractional
 
 
 def _is_no_flag(values: Floats) -> Mask:
