@@ -286,6 +286,18 @@ def test_first_decimal_far_down(write, last):
     assert load_numbers(write("a\n" + "1\n" * 30_000 + last), ["a"])["a"].sum() == 30_000.25
 
 
+@pytest.mark.parametrize("few_rows", [0, 10**6], ids=["streamed", "fetched"])
+def test_odd_cells_far_down_a_plain_column(write, monkeypatch, few_rows):
+    monkeypatch.setattr(holding, "_FEW_ROWS", few_rows)
+    plain = "a,b\n" + "0.5,1\n" * 1000
+    assert load_numbers(write(plain + ',\n"$1,000",1\n'), ["a"])["a"].sum() == 1500
+    with pytest.raises(InputError, match="no value on line 1002"):
+        load_numbers(write(plain + ",1\n"), ["a"])
+    for cell in ('"1,5"', "0x10", "1.5 kg", "1.2.3", "TRUE", "1 5"):
+        with pytest.raises(InputError, match="line 1002"):
+            load_numbers(write(f"{plain}{cell},1\n"), ["a"])
+
+
 @pytest.mark.parametrize(("cell", "message"), [("-1", "negative"), ("NA", "no value"), ("inf", "not a finite")])
 def test_numbers_are_finite_and_not_negative(write, cell, message):
     with pytest.raises(InputError, match=f"{message}.* line 4"):

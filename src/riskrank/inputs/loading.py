@@ -131,23 +131,38 @@ def _failures_refused(name: str) -> Iterator[None]:
 
 
 def _read(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
+    if planner.table.mend is None:
+        return _read_cells(planner, spill)
+    with _passing_over("Invalid Input Error"):
+        return _read_cells(planner, spill)
+    return _read_cells(replace(planner, table=planner.table.mend()), spill)
+
+
+@contextmanager
+def _passing_over(kind: str) -> Iterator[None]:
+    """In a stream of batches, only the words tell the kind of DuckDB's error."""
     import duckdb
 
     try:
-        return _read_cells(planner, spill)
-    except (duckdb.Error, OSError) as error:  # In a stream of batches, only its words tell the kind of error.
-        if planner.table.mend is None or "Invalid Input Error" not in str(error):
+        yield
+    except (duckdb.Error, OSError) as error:
+        if kind not in first_line(error):
             raise
-    return _read_cells(replace(planner, table=planner.table.mend()), spill)
 
 
 def _read_cells(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
     query = planner.plan()
+    if shortcuts := planner.shortcuts():
+        with _passing_over("Conversion Error"):
+            rows = hold(query.having(shortcuts), planner, spill)
+            if not any(rows.scan(lambda batch: any(np.isinf(batch[key]).any() for key in batch), list(shortcuts))):
+                return rows, query
+            del rows
     rows = hold(query, planner, spill)
     # Telling an empty row from one that lacks only the wanted cells means reading every column, so it waits for need.
     if planner.table.typed_by_hand and _may_have_empty_rows(rows, planner.columns, query):
         names = rows.columns
-        rows = hold(query.adding("filled", planner.filled_sql()), planner, spill)
+        rows = hold(query.having({"filled": planner.filled_sql()}), planner, spill)
         rows = keep(rows, lambda batch: batch["filled"] == 1).select(names)
     return rows, query
 

@@ -41,6 +41,10 @@ def is_blank(text: str) -> bool:
     return re.fullmatch(BLANK, text) is not None
 
 
+def is_plain(text: str) -> bool:
+    return re.fullmatch(f"-?[0-9]+(?:[.][0-9]+)?(?:{_EXPONENT})?", text) is not None
+
+
 def marks_that_read(text: str) -> list[Mark]:
     """The decimal marks under which this is a number.
 
@@ -73,6 +77,11 @@ def literal(text: str) -> str:
 
 def matches_sql(cell: str, pattern: str) -> str:
     return f"regexp_full_match({cell}, {literal(pattern)})"
+
+
+def plain_number_sql(cell: str) -> str:
+    """SQL that fails on all but a plain number, or a blank, which is infinite. DuckDB runs it inside its scan."""
+    return f"CASE WHEN {cell}::DOUBLE IS NULL THEN 'inf'::DOUBLE ELSE {cell}::DOUBLE END"
 
 
 def number_sql(cell: str, mark: Mark) -> str:

@@ -1,7 +1,7 @@
 """The SQL that turns a table's cells into columns of floats."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,12 @@ from riskrank.inputs.numerals import (
     NUMBER,
     Mark,
     are_quantities,
+    is_plain,
     literal,
     mark_shown_by,
     matches_sql,
     number_sql,
+    plain_number_sql,
     reads_two_ways,
 )
 from riskrank.inputs.source import MAX_LEVELS, POSITION, Column
@@ -41,8 +43,8 @@ class Query:
     enums: Mapping[str, Sequence[str]]
     """The texts of each type that the expressions use."""
 
-    def adding(self, key: str, expression: str) -> "Query":
-        return replace(self, expressions={**self.expressions, key: expression})
+    def having(self, expressions: Mapping[str, str]) -> "Query":
+        return replace(self, expressions={**self.expressions, **expressions})
 
     def prepare(self, connection: Connection) -> None:
         for name, texts in self.enums.items():
@@ -63,6 +65,7 @@ class Planner:
     table: Table
     columns: Sequence[Column]
     decimal: Mark | None
+    _marks: dict[str, Mark] = field(default_factory=dict, init=False)
 
     def plan(self) -> Query:
         labelled = [column for column in self.columns if not self._is_number(column) and column.kind != "identifier"]
@@ -79,6 +82,17 @@ class Planner:
                 labels[column.key] = self._respelt(column, texts)
                 enums[_enum(column)] = texts
         return Query(self.table.relation, expressions, labels, enums)
+
+    def shortcuts(self) -> dict[str, str]:
+        """Faster SQL for the columns of text that start with plain numbers."""
+        return {
+            column.key: plain_number_sql(cell)
+            for column in self.columns
+            if column.kind == "number"
+            and (cell := self.table.cell(column.name)) in self._sample
+            and all(map(is_plain, self._sample[cell]))
+            and self._mark(column) == "point"
+        }
 
     def filled_sql(self) -> str:
         """1 on rows that have anything in any cell."""
@@ -188,7 +202,7 @@ class Planner:
     def _head(self, cells: Sequence[str]) -> dict[str, set[str]]:
         select = ", ".join(f"{cell}::VARCHAR" for cell in cells)
         rows = self.connection.sql(f"SELECT {select} FROM {self.table.relation} LIMIT {_SAMPLE_ROWS}").fetchall()
-        return {cell: {row[index] for row in rows} - {None} for index, cell in enumerate(cells)}
+        return {cell: {row[index] or "" for row in rows} for index, cell in enumerate(cells)}
 
     @cached_property
     def _sample(self) -> dict[str, set[str]]:
@@ -207,6 +221,11 @@ class Planner:
         return _agreed(self._sampled_marks.values())
 
     def _mark(self, column: Column) -> Mark:
+        if column.key not in self._marks:
+            self._marks[column.key] = self._find_mark(column)
+        return self._marks[column.key]
+
+    def _find_mark(self, column: Column) -> Mark:
         """A column's decimal mark: as stated, as its own numbers show, or as the rest of the table shows."""
         cell = self.table.cell(column.name)
         mark = self.decimal or mark_shown_by(self._sample[cell]) or self._shared_mark or self._search_mark(column)

@@ -46,7 +46,7 @@ def open_spark(
         return Line("a row", [as_text(values[position]) for values in samples.values()], indexes)
 
     query = Planner(connection, arrow_table(samples, indexes, look_up_sample, connection), columns, decimal).plan()
-    query = query.adding(POSITION, f"{POSITION}::DOUBLE")
+    query = query.having({POSITION: f"{POSITION}::DOUBLE"})
     rows = SparkRows.of(cells.frame, partial(_convert, query), list(query.expressions), checkpoints)
     return Source(rows, query.labels, partial(_look_up, cells, indexes), "Spark DataFrame", engine="spark")
 

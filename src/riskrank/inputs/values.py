@@ -150,8 +150,7 @@ def refuse_impossible(source: Source, columns: Mapping[str, Column], layout: Lay
 
 
 def _is_no_count(values: Floats) -> Mask:
-    fractional: Mask = values != np.floor(values)
-    return fractional
+    return np.not_equal(values, np.floor(values))
 
 
 def _is_no_flag(values: Floats) -> Mask:
@@ -159,7 +158,7 @@ def _is_no_flag(values: Floats) -> Mask:
 
 
 def _exceeds_trials(batch: Batch) -> Mask:
-    return (batch["actual"] < 0) | (batch["actual"] > batch["exposure"])
+    return np.logical_or(batch["actual"] < 0, batch["actual"] > batch["exposure"])
 
 
 def refuse_empty(source: Source) -> None:
