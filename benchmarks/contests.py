@@ -85,6 +85,10 @@ def rapid_confusion(book):
     return found.tp, found.fp, found.tn, found.fn
 
 
+def rapid_psi(book):
+    return drift.psi(book.rate, book.rival, bins=[0.0, *np.quantile(book.rate, np.arange(1, 10) / 10).tolist(), 1.0])
+
+
 CONTESTS = {
     "AUC": Contest(
         lambda b: rr.auc(b.event, b.rate),
@@ -157,7 +161,7 @@ CONTESTS = {
     ),
     "PSI": Contest(
         lambda b: rr.psi(b.rate, b.rival),
-        {"rapidstats": lambda b: drift.psi(b.rate, b.rival, bins=np.quantile(b.rate, np.arange(1, 10) / 10).tolist())},
+        {"rapidstats": rapid_psi},
         1e-3,
         breaks_ties=True,
     ),

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +16,7 @@ from riskrank.arguments import parse
 from riskrank.errors import InputError, UndefinedError
 from riskrank.progress import listening
 
-DONE, RULE_FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
+DONE, RULE_FAILED, REFUSED, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
 _QUIET_SECONDS = 2.0
 """Without a terminal, steps are logged only once the work has proved this long."""
 
@@ -25,7 +26,11 @@ def run() -> None:
     # The collector finds nothing to free in the libraries, and searching them is a fifth of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except Exception:  # Python's own status for this is 1, which a pipeline would take for a failed rule.
+        traceback.print_exc()
+        sys.exit(FAULT)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -73,6 +73,23 @@ def test_level_limits_are_exact_for_counts_and_events():
     assert [events.low, events.high] == pytest.approx(np.array(stats.binomtest(7, 50).proportion_ci()) / 0.1)
 
 
+def test_level_limits_hold_when_non_events_are_sampled():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        chance = random.beta(1, 4, 3000)
+        event = random.random(3000) < chance
+        kept = event | (random.random(3000) < 0.1)
+        data, weight = (event[kept], chance[kept]), np.where(event[kept], 1, 10)
+        whole, bands = (
+            rr.interval(rr.actual_to_expected, *data, sample_weight=weight),
+            rr.lift(*data, sample_weight=weight),
+        )
+        covered.append(
+            [whole.low < 1 < whole.high, bands.actual_to_expected_low[-1] < 1 < bands.actual_to_expected_high[-1]]
+        )
+    assert np.mean(covered, axis=0).min() > 0.92
+
+
 def test_band_limits_for_money_are_fay_and_feuers():
     loss = np.array([150.5, 0, 900, 4000, 0, 250])
     table, size = rr.lift(loss, [1, 1, 1, 2, 2, 2]), (loss**2).sum() / loss.sum()

@@ -54,6 +54,13 @@ def test_cut_off_measures(book):
     assert [found.tn, found.fp, found.fn, found.tp] == expected
 
 
+def test_a_single_precision_prediction_can_be_at_the_cut_off():
+    event, predicted = [0, 1, 1, 1], np.float32([0.1, 0.7, 0.7, 0.9])
+    assert rr.confusion(event, predicted, cutoff=0.7).tp == 3
+    assert rr.confusion(event, predicted, cutoff=0.1, higher_is="safer").fp == 1
+    assert rr.confusion([1], [0.5], cutoff=np.nextafter(0.5, 1)).tp == 0
+
+
 def test_bands(book):
     y, s, e, _, _, rival = book
     shares = np.linspace(0, 1, 3)
@@ -103,3 +110,5 @@ def test_psi_of_numbers(rows):
 def test_infinite_psi_names_the_band():
     with pytest.raises(rr.UndefinedError, match="'c' is empty in the current"):
         rr.psi(list("abc"), list("abb"))
+    with pytest.raises(rr.UndefinedError, match="over 0 is empty in the reference"):
+        rr.psi([0, 0], [0, 1])

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import riskrank as rr
+from riskrank.ranking.cutting import probe_rows
 from riskrank.ranking.ordering import order_by, ordering_of
 
 ROWS = 330_000
@@ -22,6 +23,9 @@ KEYS = {
     "every magnitude": lambda r: r.choice([-1.0, 1.0], ROWS) * 10.0 ** r.uniform(-320, 200, ROWS),
     "both zeros": lambda r: r.choice([-0.0, 0.0, 5e-324, -1.0], ROWS),
     "sorted": lambda r: np.sort(r.lognormal(size=ROWS)),
+    "sorted down, with ties": lambda r: np.sort(r.normal(size=ROWS).round(4))[::-1],
+    "sorted but for one row": lambda r: np.where(np.arange(ROWS) == 165_000, 0.1, np.linspace(0, 1, ROWS)),
+    "few keys to the probe": lambda r: np.where(np.isin(np.arange(ROWS), probe_rows(ROWS, 2048)), 0.5, r.random(ROWS)),
     "a tariff": lambda r: r.integers(0, 300, ROWS) / 7,
 }
 
@@ -51,6 +55,24 @@ def test_curve_gini_and_bands(keys, claim_share):
     edges = x if len(x) <= 11 else np.linspace(0, 1, 11)
     shares = rr.lift(actual, keys, exposure).actual / actual.sum()
     np.testing.assert_allclose(shares, np.diff(np.interp(edges, x, y)), atol=1e-9)
+
+
+@pytest.mark.parametrize("event_share", [0.05, 0.5])
+def test_measures_of_events(keys, event_share):
+    event = book(event_share)[0] > 0
+    events, others = running(-keys, event, ~event)
+    recall, fallout = events / events[-1], others / others[-1]
+    assert rr.auc(event, keys) == pytest.approx(np.trapezoid(recall, fallout), abs=1e-12)
+    assert rr.ks(event, keys) == pytest.approx(np.abs(recall - fallout).max(), abs=1e-12)
+    assert rr.average_precision(event, keys) == pytest.approx(np.diff(recall) @ (events[1:] / (events + others)[1:]))
+
+
+def test_max_gini():
+    actual, exposure = book(0.05)
+    actual[:9], exposure[5:20] = -1, 0
+    with np.errstate(all="ignore"):
+        expected = rr.lorenz_gini(actual, np.nan_to_num(actual / exposure), exposure, sample_weight=1 + exposure)
+    assert rr.max_gini(actual, exposure, sample_weight=1 + exposure) == pytest.approx(expected, abs=1e-12)
 
 
 def test_pairs(keys):

@@ -168,3 +168,20 @@ def test_next_to_no_data_gives_reasons_and_a_report(motor, claims, rows, tmp_pat
         figures = result.to_dict()["models"]["glm"]["measures"].values()
         assert all(each["value"] is not None or each["reason"] for each in figures)
         assert {"few_events", "no_events"} & {each["code"] for each in result.to_dict()["findings"]} or claims == rows
+
+
+def test_frequency_weighted_by_exposure_has_the_limits_of_its_counts(validate, motor):
+    motor = motor.assign(rate=motor.glm / 2400, frequency=motor.claim_count / motor.exposure)
+    as_rates = {"claims": "frequency", "exposure": None, "unit_exposure": True, "weight": "exposure"}
+    assert_same(*(validate.frequency(motor, **options)["models"]["rate"]["lift"] for options in (as_rates, {})))
+
+
+def test_a_split_without_training_rows_goes_on(validate, loans):
+    result = validate.event(loans.assign(part="test"), split="part", holdout="test")
+    assert result["models"]["gbm"]["training"] is None
+    assert "no_training" in {each["code"] for each in result["findings"]}
+
+
+def test_severity_without_claims_has_no_periods(motor):
+    options = {"target": "severity", "claims": "claim_count", "loss": "loss", "predicted": "glm", "period": "year"}
+    assert rr.validate(motor[motor.claim_count == 0], **options).to_dict()["models"]["glm"]["periods"] == {}

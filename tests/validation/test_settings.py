@@ -51,6 +51,7 @@ def test_a_settings_file_makes_a_pack_beside_itself(motor, tmp_path):
         ('[[validation]]\ntarget = "event"\npredicted = "s"\nbands = 2.7', "--bands is 2.7"),
         ('target = "event"\npredicted = 3', "--predicted is 3"),
         ('target = "event"\npredicted = "s"\ncap = 1000', "--cap applies only to"),
+        ('target = "severity"\npredicted = "s"\npower = 1.5', "severity has the power 2"),
         ("[validation]", "double brackets"),
         ("target = event", "not TOML"),
     ],

@@ -52,10 +52,13 @@ def test_a_planted_fault_is_found(validate, book, rates, code, words):
         ("blurred", "doubled", "ranks_better_off_level"),
         ("doubled", "blurred", "ranks_worse_better_level"),
         ("rate", "doubled", "worse"),
+        ("halved", "raised", "mixed"),
     ],
 )
 def test_verdicts(validate, book, champion, challenger, code):
-    result = validate.frequency(book.assign(copy=book.rate, doubled=2 * book.rate), predicted=[champion, challenger])
+    factors = {"copy": 1, "doubled": 2, "halved": 0.5, "raised": 1.75}
+    book = book.assign(**{name: factor * book.rate for name, factor in factors.items()})
+    result = validate.frequency(book, predicted=[champion, challenger])
     assert result["verdicts"][0]["code"] == code
     assert result["verdicts"][0]["message"] in result["verdict"]
     assert ("cannot tell them apart" in result["verdict"]) == (code == "cannot_tell")
@@ -96,3 +99,10 @@ def test_gini_and_ks_in_opposite_orders_are_pointed_out(validate):
     frame = {"default": default, "scorecard": spread + 0.2 * default}
     frame["gbm"] = np.where((default == 1) & (spread > 0.36), 0.9, spread - 0.1 * default * spread)
     assert "gini_ks_disagree" in {each["code"] for each in validate.event(pd.DataFrame(frame))["findings"]}
+
+
+def test_a_sampled_book_is_not_condemned_by_unweighted_tests(validate, loans):
+    sample = loans[(loans.default == 1) | (loans.loan_id % 10 == 0)].assign(weight=lambda rows: 10 - 9 * rows.default)
+    result = validate.event(sample, weight="weight", grade="grade", by="channel")
+    assert not faults(result)
+    assert "unweighted_tests" in {each["code"] for each in result["findings"]}

@@ -98,7 +98,7 @@ def statistic_of(call: Call, *, as_difference: bool = False) -> Statistic:
         "auc": lambda groups: roc.auc_of(summarise(*_sums(groups))),
         "accuracy_ratio": lambda groups: roc.accuracy_ratio_of(summarise(*_sums(groups))),
         "ks": roc.ks_of,
-        "average_precision": lambda groups: roc.average_precision_of(*_sums(groups)),
+        "average_precision": lambda groups: roc.average_precision_of([_sums(groups)]),
         "cumulative_lift": lambda groups: lift.cumulative_lift_of(groups, call.options["top"]),
     }
     bands = call.options.get("bands")

@@ -1,6 +1,7 @@
 """``interval`` and ``compare``: how sure a measure is, and whether two models differ in it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -10,7 +11,7 @@ from riskrank.engines.unordered import walk_unordered
 from riskrank.errors import InputError
 from riskrank.inference.bootstrap import bootstrap
 from riskrank.inference.intervals import Comparison, Interval
-from riskrank.inference.level import claims_of, clustering_of, level_intervals, require_sizes
+from riskrank.inference.level import claims_of, design_effect_of, level_intervals, require_sizes
 from riskrank.inference.readings import Readings, estimated_as
 from riskrank.inference.recipes import Call, Measure, call_of
 from riskrank.inference.study import BY_BALANCE, BY_HINDSIGHT, Study
@@ -136,7 +137,7 @@ def _level_interval(readings: Readings, call: Call, counts: bool | None, level: 
     value, study = readings.value("0", "actual_to_expected"), readings.study
     kind, spread = spread_of(call.sample, counts)
     require_sizes(kind, study.totals.events[0])
-    rows = MemoryRows({"actual": call.sample.weighted(call.sample.actual), "spread": call.sample.weighted(spread)})
-    claims = claims_of(rows, kind, clustering=clustering_of(readings, "0"))
+    claims = claims_of(MemoryRows(cast(MemoryRows, study.rows).data | {"spread": call.sample.weighted(spread)}), kind)
+    claims = replace(claims, design_effect=design_effect_of(readings, "0", claims))
     sums = study.totals.actual, np.array([claims.spread]), study.totals.exposure, study.expected("0")
     return Interval(value, *(float(column[0]) for column in level_intervals(claims, *sums, level)))

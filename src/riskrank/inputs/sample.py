@@ -39,6 +39,8 @@ class Sample(NamedTuple):
     copies: Numbers | None = None
     """With trials, the number of identical units in each row: first the rows of events, then those of non-events."""
     safer: bool = False
+    is_binary: bool = False
+    """True if the actual has been checked to be 0 or 1."""
 
     @property
     def multiplier(self) -> Numbers | None:
@@ -47,7 +49,7 @@ class Sample(NamedTuple):
 
     @property
     def is_events(self) -> bool:
-        return self.exposure is None and all_binary(self.actual)
+        return self.exposure is None and (self.is_binary or all_binary(self.actual))
 
     def floats(self, column: Numbers | None) -> Floats:
         return np.ones(len(self.actual)) if column is None else column.astype(np.float64, copy=False)
@@ -81,7 +83,7 @@ def checked(
     events_only: bool = False,
 ) -> Sample:
     """Check a measure's arguments. With ``events_only`` the outcome must be one of two classes."""
-    if type(actual) is not np.ndarray or exposure is not None or sample_weight is not None or trials is not None:
+    if not (type(actual) is type(predicted) is np.ndarray and (sample_weight is None or exposure is trials is None)):
         named = {"exposure": exposure, "sample_weight": sample_weight, "trials": trials}
         check_aligned({"actual": actual, "predicted": predicted} | named)
     if higher_is not in ("riskier", "safer"):
@@ -89,7 +91,8 @@ def checked(
     if trials is not None and (exposure is not None or event is not None):
         raise InputError("trials cannot be combined with exposure or event. With trials, actual counts the events.")
 
-    outcome = _events(actual, event) if event is not None or (events_only and trials is None) else amounts(actual)
+    is_binary = event is not None or (events_only and trials is None)
+    outcome = _events(actual, event) if is_binary else amounts(actual)
     rows = len(outcome)
     if not rows:
         raise InputError("actual is empty. Pass at least one row.")
@@ -101,7 +104,7 @@ def checked(
     if safer:
         key = np.subtract(0.0, key, dtype=np.float64)
     if trials is None:
-        return Sample(outcome, key, exposure, weight, None, safer)
+        return Sample(outcome, key, exposure, weight, None, safer, is_binary)
     count = np.concatenate([outcome, _non_events(outcome, trials)])
     weight = None if weight is None else np.tile(weight, 2)
     return Sample(np.repeat(np.array([1, 0], np.uint8), rows), np.tile(key, 2), None, weight, count, safer)

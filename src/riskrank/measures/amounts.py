@@ -27,15 +27,29 @@ class Claims:
     kind: Kind
     total: float
     spread: float
-    smallest: float
-    largest: float
-    clustering: float = 1.0
-    """How many times clusters multiply the variance."""
+    smallest: float = 0.0
+    largest: float = 0.0
+    non_event_weight: float = 1.0
+    """The weighted mean of the non-events' weights."""
+    design_effect: float = 1.0
+    """How many times clusters, or the uneven weights of events, multiply the variance."""
 
     @property
     def size(self) -> float:
         """1 for unweighted counts, and the size-weighted mean claim for money."""
         return self.spread / self.total if self.total > 0 else 1.0
+
+    def unit(self, actual: Floats, spread: Floats, exposure: Floats) -> Floats:
+        """How much of a part's actual is as certain as one independent, unweighted claim or event."""
+        size = np.fmax(spread / actual, self.size)
+        if self.kind == "events":  # The commoner the event, the more of the variance lies with the non-events.
+            size += (self.non_event_weight - size) * actual / exposure
+        return size * self.design_effect
+
+    def variance(self, actual: Floats, spread: Floats, exposure: Floats) -> Floats:
+        if self.kind == "events":
+            return self.unit(actual, spread, exposure) * actual * (1 - actual / exposure)
+        return spread * self.design_effect
 
     def _unseen(self, actual: Floats) -> Floats:
         """The further claim that an upper limit allows for. A part takes its share of the portfolio's."""
@@ -52,11 +66,11 @@ class Claims:
         tail = (1 - level) / 2
         with np.errstate(all="ignore"):
             if self.kind == "events":
-                size = np.fmax(spread / actual, self.size) * self.clustering
+                size = self.unit(actual, spread, exposure)
                 events, others = actual / size, (exposure - actual) / size
                 low = np.where(events > 0, betaincinv(events, others + 1, tail), 0.0)
                 return low * exposure, np.where(others > 0, betaincinv(events + 1, others, 1 - tail), 1.0) * exposure
-            variance, extra = spread * self.clustering, self._unseen(actual) * self.clustering
+            variance, extra = self.variance(actual, spread, exposure), self._unseen(actual) * self.design_effect
             low = np.where(actual > 0, gammaincinv(actual**2 / variance, tail) * variance / actual, 0.0)
             mean, wider = actual + extra, variance + extra**2
             high = gammaincinv(mean**2 / wider, 1 - tail) * wider / mean
@@ -66,13 +80,19 @@ class Claims:
             return low, high
 
 
+def non_event_sums(actual: Floats, exposure: Floats, count: Floats) -> tuple[float, float]:
+    """The weight of the non-events and its square, from rows that are weighted and stand for ``count`` cases."""
+    weight = exposure - actual
+    return float(weight.sum()), float((weight**2 / np.maximum(count, 1)).sum())
+
+
 def spread_of(sample: Sample, counts: bool | None = None) -> tuple[Kind, Numbers]:
     """The kind of actual, and each row's spread before the sample's multiplier."""
     if counts is None and sample.is_events:
         kind: Kind = "events"
-    elif counts or (counts is None and _are_counts(sample.actual)):
+    elif counts or (counts is None and are_counts(sample.actual)):
         kind = "counts"
-    elif counts is None and sample.weight is not None and _are_counts(sample.weighted(sample.actual)):
+    elif counts is None and sample.weight is not None and are_counts(sample.weighted(sample.actual)):
         return "counts", sample.actual  # Rates, weighted by their exposure.
     else:
         kind = "money"
@@ -80,7 +100,7 @@ def spread_of(sample: Sample, counts: bool | None = None) -> tuple[Kind, Numbers
     return kind, sample.actual if size is None else np.multiply(sample.actual, size, dtype=np.float64)
 
 
-def _are_counts(values: Numbers) -> bool:
+def are_counts(values: Numbers) -> bool:
     if not all_within(values, 0.0, LARGEST_COUNT):
         return False
     claims = values[values != 0]

@@ -1,6 +1,6 @@
 """Lift tables, and actual against expected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from riskrank.errors import UndefinedError
 from riskrank.inputs.arrays import Column
 from riskrank.inputs.sample import Direction, Sample, checked, product
 from riskrank.inputs.scalars import MOST_BANDS, fraction, whole_number
-from riskrank.measures.amounts import Claims, spread_of
+from riskrank.measures.amounts import Claims, non_event_sums, spread_of
 from riskrank.measures.lorenz import against_base
 from riskrank.measures.ranked import ranking_near, require_amounts, totals_of
 from riskrank.measures.tables import Table
@@ -89,11 +89,14 @@ def lift(
     sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread)
     if sample.safer:
         sums["expected"] = np.full_like(sums["actual"], np.nan)
-    ends = (0.0, 0.0)
+    claims = Claims(kind, sums["actual"].sum(), sums["spread"].sum())
     if kind == "money":
         amounts = sample.weighted(sample.actual)
-        ends = float(amounts.min()), float(amounts.max())
-    return lift_table(sums, Claims(kind, sums["actual"].sum(), sums["spread"].sum(), *ends))
+        claims = replace(claims, smallest=amounts.min(), largest=amounts.max())
+    elif kind == "events" and sample.weight is not None:
+        weight, squares = non_event_sums(*map(sample.weighted, (sample.actual, None)), sample.floats(sample.copies))
+        claims = replace(claims, non_event_weight=squares / weight if weight else claims.size)
+    return lift_table(sums, claims)
 
 
 def cumulative_lift(

@@ -13,8 +13,10 @@ from riskrank.measures.tables import Table
 from riskrank.ranking.balance import Summary, summarise
 from riskrank.ranking.bands import between, equal_shares
 from riskrank.ranking.groups import Groups
+from riskrank.ranking.pooling import BLOCK_ROWS
 from riskrank.ranking.ratios import rate, ratio
 from riskrank.ranking.rows import Floats
+from riskrank.ranking.sums import sum_of_products
 
 SAME_RATE = "Every row has the same observed rate, so no ranking can be better than another."
 LEAST_MAX_GINI = 1e-12
@@ -81,7 +83,7 @@ def max_gini(
     >>> max_gini([0, 0, 10, 30])
     0.625
     """
-    return gini_of(summary_of(hindsight_sample(actual, exposure, sample_weight, trials, event)))
+    return max_gini_of(_without_predictions(actual, exposure, sample_weight, trials, event))
 
 
 def normalized_gini(
@@ -100,7 +102,7 @@ def normalized_gini(
     0.9
     """
     sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
-    return normalized(gini_of(summary_of(sample)), gini_of(summary_of(by_outcome(sample))))
+    return normalized(gini_of(summary_of(sample)), max_gini_of(sample))
 
 
 def ordered_gini(
@@ -185,6 +187,19 @@ def gini_of(summary: Summary) -> float:
     return balance / (actual * exposure)
 
 
+def max_gini_of(sample: Sample) -> float:
+    """Rows without an actual all have the rate zero, so where they are many they are summed into one first."""
+    is_nil = sample.actual == 0
+    if np.count_nonzero(is_nil) < max(BLOCK_ROWS, len(is_nil) / 2):
+        return gini_of(summary_of(by_outcome(sample)))
+    claims = by_outcome(sample.at(np.flatnonzero(~is_nil)))
+    nil_exposure = sum_of_products(is_nil.view(np.uint8), sample.exposure, sample.multiplier)
+    actual, exposure = claims.weighted(claims.actual), claims.weighted(claims.exposure)
+    return gini_of(
+        summary_of(Sample(np.append(actual, 0.0), np.append(claims.key, 0.0), np.append(exposure, nil_exposure)))
+    )
+
+
 def banded_gini_of(groups: Groups, bands: int) -> float:
     shares = equal_shares(whole_number(bands, "bands", 1, 1_000_000))
     require_amounts(*totals_of(groups))
@@ -207,8 +222,8 @@ def shares_of(groups: Groups) -> tuple[Floats, Floats]:
 
 def by_outcome(sample: Sample) -> Sample:
     """The sample ranked by its own observed rates."""
-    key = sample.actual if sample.exposure is None else rate(sample.floats(sample.actual), sample.exposure)
-    return sample._replace(key=key, safer=False)
+    key = sample.actual if sample.exposure is None else rate(sample.actual, sample.exposure)
+    return sample._replace(key=key, safer=False, is_binary=False)
 
 
 def hindsight_sample(
@@ -218,8 +233,14 @@ def hindsight_sample(
     trials: Column | None = None,
     event: object = None,
 ) -> Sample:
+    return by_outcome(_without_predictions(actual, exposure, sample_weight, trials, event))
+
+
+def _without_predictions(
+    actual: Column, exposure: Column | None, sample_weight: Column | None, trials: Column | None, event: object
+) -> Sample:
     flat = np.zeros(len(actual) if hasattr(actual, "__len__") else 0, np.float32)
-    return by_outcome(checked(actual, flat, exposure, sample_weight, "riskier", trials, event))
+    return checked(actual, flat, exposure, sample_weight, "riskier", trials, event)
 
 
 def inequality_sample(values: Column, sample_weight: Column | None = None) -> Sample:

@@ -1,5 +1,7 @@
 """The ranking of a checked sample, in as much detail as a measure needs."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from riskrank.errors import UndefinedError
@@ -9,9 +11,11 @@ from riskrank.ranking.balance import Summary, merge, summarise
 from riskrank.ranking.bands import without_empty
 from riskrank.ranking.cutting import rough_grid
 from riskrank.ranking.groups import Groups
-from riskrank.ranking.pivots import pivots_of, rows_in, tally
+from riskrank.ranking.pivots import rows_in, slot_keys, tally
 from riskrank.ranking.pooling import BLOCK_ROWS, grid_for, pool, pool_block, slots_and_sums, slots_in
 from riskrank.ranking.rows import Floats, Numbers
+from riskrank.ranking.shortcuts import Reduce, Result
+from riskrank.threads import in_parallel
 
 NO_ACTUAL = "The total actual is not above zero, so there is nothing to rank."
 NO_EXPOSURE = "The total exposure is zero, so there is no rate."
@@ -27,38 +31,39 @@ def summary_of(sample: Sample) -> Summary:
         return summarise(*pool_block(key, actual, exposure, weights))
     if key is actual and exposure is None and weights is None:  # Tied rows are then alike, and need no pooling.
         return summarise(np.sort(key).astype(np.float64, copy=False), np.ones(len(key)))
-    return merge(pool(key, (actual, exposure), weights, lambda _, sums: summarise(*sums), compact=True))
+    return merge(_compact(sample, lambda _, sums: summarise(*sums)))
 
 
-def compact_sums_of(sample: Sample) -> tuple[Floats, Floats]:
-    """The actual and exposure of each group of ``compact_ranking_of``."""
+def compact_sums_of(sample: Sample) -> Sequence[Sequence[Floats]]:
+    """The actual and exposure of the groups of a compact ranking, slice by slice."""
     if len(sample.key) <= BLOCK_ROWS:
-        return pool_block(sample.key, sample.actual, sample.exposure, sample.multiplier)
-    sums = compact_ranking_of(sample).sums
-    return sums["actual"], sums["exposure"]
+        return [pool_block(sample.key, sample.actual, sample.exposure, sample.multiplier)]
+    return _compact(sample, lambda _, sums: sums)
+
+
+def compact_ranking_of(sample: Sample, **columns: Numbers) -> Groups:
+    """A ranking in which a run of groups without an actual may be one group, with no true key. Some are empty."""
+    return Groups.whole(*_joined(_compact(sample, _as_list, *columns.values()), columns))
+
+
+def _compact(sample: Sample, reduce: Reduce[Result], *more: Numbers) -> list[Result]:
+    columns, weights = (sample.actual, sample.exposure, *more), sample.multiplier
+    classes = sample.is_binary and sample.exposure is None and weights is None and not more
+    return pool(sample.key, columns, weights, reduce, compact=True, classes=classes)
 
 
 def ranking_of(sample: Sample, **columns: Numbers) -> Groups:
     """One group for each distinct prediction, with the sums of actual, exposure and any further columns."""
-    named = {"actual": sample.actual, "exposure": sample.exposure} | columns
-    parts = pool(sample.key, list(named.values()), sample.multiplier, _at_pivots, compact=False)
-    return without_empty(*_joined(parts, list(named)))
-
-
-def compact_ranking_of(sample: Sample, **columns: Numbers) -> Groups:
-    """The same with each run of groups that have no actual pooled. Some groups are empty, and a run has no true key."""
-    named = {"actual": sample.actual, "exposure": sample.exposure} | columns
-    key, sums = _joined(pool(sample.key, list(named.values()), sample.multiplier, _at_slots, compact=True), list(named))
-    return Groups.whole(key, sums)
+    summed = sample.actual, sample.exposure, *columns.values()
+    return without_empty(*_joined(pool(sample.key, summed, sample.multiplier, _as_list, compact=False), columns))
 
 
 def ranking_near(sample: Sample, shares: Floats, **columns: Numbers) -> Groups:
     """A ranking that is exact around these shares of exposure, which is all that bands need, and pooled between."""
     if len(sample.key) <= 8 * _PROBES:
         return ranking_of(sample, **columns)
-    named = {"actual": sample.actual, "exposure": sample.exposure} | columns
-    grid = rough_grid(sample.key, _PROBES)
-    slots, sums = slots_and_sums(grid, sample.key, list(named.values()), sample.multiplier)
+    grid, summed = rough_grid(sample.key, _PROBES), (sample.actual, sample.exposure, *columns.values())
+    slots, sums = slots_and_sums(grid, sample.key, summed, sample.multiplier)
     exposure, through = sums[1], sums[1].cumsum()
     edges, margin = shares * through[-1], _NEAR * through[-1]
     at_edge = edges.searchsorted(through + margin) > edges.searchsorted(through - exposure - margin)
@@ -67,11 +72,11 @@ def ranking_near(sample: Sample, shares: Floats, **columns: Numbers) -> Groups:
     opened[1::2], opened[-1] = False, True  # A pivot is one group already. The last slot holds infinite keys.
     rows = rows_in(slots, opened)
     sums[:, opened] = 0.0
-    parts = [_at_slots(pivots_of(grid), sums)]
+    parts = [[slot_keys(grid), *sums]]
     if len(rows):
         exact = ranking_of(sample.at(rows), **{name: column[rows] for name, column in columns.items()})
         parts.append([exact.key, *exact.sums.values()])
-    key, joined = _joined(parts, list(named))
+    key, joined = _joined(parts, columns)
     order = key.argsort(kind="stable")
     return without_empty(key[order], {name: column[order] for name, column in joined.items()})
 
@@ -93,17 +98,13 @@ class Reweighted:
         return Groups.whole(self.key, {"actual": actual, "exposure": exposure})
 
 
-def _at_pivots(pivots: Floats, sums: Floats) -> list[Floats]:
-    return [pivots, *np.ascontiguousarray(sums[:, 1:-1:2])]
+def _as_list(key: Floats, sums: Sequence[Floats]) -> list[Floats]:
+    return [key, *sums]
 
 
-def _at_slots(pivots: Floats, sums: Floats) -> list[Floats]:
-    return [np.concatenate([[-np.inf], pivots.repeat(2)]), *sums[:, :-1]]
-
-
-def _joined(parts: list[list[Floats]], names: list[str]) -> tuple[Floats, dict[str, Floats]]:
-    key, *sums = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-    return key, dict(zip(names, sums, strict=True))
+def _joined(parts: list[list[Floats]], more: Iterable[str]) -> tuple[Floats, dict[str, Floats]]:
+    key, *sums = parts[0] if len(parts) == 1 else in_parallel(np.concatenate, zip(*parts, strict=True))
+    return key, dict(zip(("actual", "exposure", *more), sums, strict=True))
 
 
 def require_amounts(actual: float, exposure: float) -> None:

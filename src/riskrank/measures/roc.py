@@ -1,5 +1,6 @@
 """How well a score separates events from non-events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -147,7 +148,7 @@ def average_precision(
     0.75
     """
     sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
-    return average_precision_of(*compact_sums_of(sample))
+    return average_precision_of(compact_sums_of(sample))
 
 
 def roc_curve(
@@ -201,12 +202,17 @@ def confusion(
     """
     sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
     selected = is_selected(sample.key, finite_number(cutoff, "cutoff"), sample.safer)
-    cell = confusion_cells(selected, sample.actual != 0)
-    return Confusion(*np.bincount(cell, sample.multiplier, 4).astype(np.float64).tolist())
+    cell, weights = confusion_cells(selected, sample.actual != 0), sample.multiplier
+    counts = [np.count_nonzero(cell == at) for at in range(4)] if weights is None else np.bincount(cell, weights, 4)
+    return Confusion(*map(float, counts))
 
 
 def is_selected(key: Floats, cutoff: float, safer: bool) -> Any:
-    return key >= np.float64(-cutoff if safer else cutoff)
+    """A prediction that is the cut-off in single precision, as 0.7 there is 0.699999988, is at the cut-off."""
+    edge = np.float64(-cutoff if safer else cutoff)
+    with np.errstate(over="ignore"):
+        single = np.float32(edge)
+    return (key >= edge) | (key == np.float64(single)) if single < edge == float(str(single)) else key >= edge
 
 
 def confusion_cells(selected: Any, is_event: Any) -> Any:
@@ -258,8 +264,12 @@ def ks_of(groups: Groups) -> float:
     return float(KS.on(groups)[0])
 
 
-def average_precision_of(events: Floats, cases: Floats) -> float:
-    total, all_events, all_cases = _sum_precisions(events, cases, 0.0, 0.0)
+def average_precision_of(slices: Sequence[Sequence[Floats]]) -> float:
+    """From the events and cases of each slice's groups."""
+    total = all_events = all_cases = 0.0
+    for events, cases in slices[::-1]:
+        part, all_events, all_cases = _sum_precisions(events, cases, all_events, all_cases)
+        total += part
     require_both_classes(all_events, all_cases)
     return min(1.0, total / all_events)
 

@@ -41,10 +41,14 @@ def psi(reference: Column, current: Column, *, bands: int = 10) -> float:
         columns = [amounts(values, name) for name, values in samples.items()]
         ones = np.ones(len(columns[0]), np.uint8)
         edges = quantiles(bands, "exposure").on(ranking_near(Sample(ones, columns[0]), equal_shares(bands)))
+        names = band_names(edges)
+        if not len(edges):  # One open band would hold any sample, so it is closed at both ends.
+            edges = np.array([np.nextafter(float(columns[0].min()), -np.inf), columns[0].max()])
+            names = [f"below {columns[0].min():g}", "all", f"over {columns[0].max():g}"]
         counts = [
             sums_by_slot(grid_of(edges), column, [None], None)[0].reshape(-1, 2).sum(axis=1) for column in columns
         ]
-        return psi_of(counts[0], counts[1], band_names(edges))
+        return psi_of(counts[0], counts[1], names)
     tallies = []
     for name, values in samples.items():
         labels, codes = as_labels(values, name)

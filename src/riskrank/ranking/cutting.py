@@ -23,10 +23,10 @@ def probe_rows(length: int, count: int) -> Integers:
 
 def rough_grid(keys: Numbers, count: int) -> Grid:
     """A grid on the keys of ``count`` probed rows."""
-    return grid_of(_probes(keys, count))
+    return grid_of(sorted_probes(keys, count))
 
 
-def _probes(keys: Numbers, count: int) -> Floats:
+def sorted_probes(keys: Numbers, count: int) -> Floats:
     return np.sort(keys[probe_rows(len(keys), count)].astype(np.float64))
 
 
@@ -71,7 +71,7 @@ class Cutting:
 
     def __init__(self, keys: Numbers, slice_rows: int = SLICE_ROWS) -> None:
         count = min(_MOST_SLICES, max(2, len(keys) // slice_rows))
-        probes = _probes(keys, _PROBES_PER_SLICE * count - 1)
+        probes = sorted_probes(keys, _PROBES_PER_SLICE * count - 1)
         grid = grid_of(probes)
         ranges = _ranges_by_slot(probes, grid)
         self.labels = np.empty(len(keys), np.uint8)

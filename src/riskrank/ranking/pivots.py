@@ -5,6 +5,8 @@ slot: ``2 k + 1`` when it equals pivot ``k``, and ``2 k`` when it lies in the ga
 says where to start looking. Exact comparisons decide.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from riskrank.ranking.compiling import kernel
@@ -12,6 +14,9 @@ from riskrank.ranking.rows import Floats, Integers, Numbers
 
 Grid = tuple[Floats, Integers, float, float, bool]
 """The padded pivots, the first pivot of each cell, and the origin, scale and kind of the map from key to cell."""
+
+Columns = Sequence[Numbers | None]
+"""None stands for a column of ones."""
 
 PADDING = 4
 
@@ -126,6 +131,18 @@ def rows_in(slots: Integers, chosen: Numbers) -> Integers:
         rows[count] = row
         count += np.uint64(chosen[slots[row]])
     return rows[:count]
+
+
+def add_by_slot(slots: Integers, columns: Columns, weights: Numbers | None, sums: Floats) -> Floats:
+    """Add each weighted column to its row of ``sums``."""
+    for index, column in enumerate(columns):
+        tally(slots, column, weights, sums[index])
+    return sums
+
+
+def slot_keys(grid: Grid) -> Floats:
+    """Keys in the order of the slots. A gap has that of the pivot below it."""
+    return np.concatenate([[-np.inf], pivots_of(grid).repeat(2), [np.inf]])
 
 
 def pivots_of(grid: Grid) -> Floats:

@@ -1,45 +1,66 @@
 """Pool the rows of arrays by key, without tracking where each row went. This is all that a point estimate needs."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
+from riskrank.ranking import pivots, shortcuts
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import Cutting, probe_rows
-from riskrank.ranking.pivots import Grid, grid_of, keys_where, pivots_of, slot_count, slots_of, tally
+from riskrank.ranking.pivots import (
+    Columns,
+    Grid,
+    add_by_slot,
+    grid_of,
+    keys_where,
+    pivots_of,
+    slot_count,
+    slots_of,
+    tally,
+)
 from riskrank.ranking.rows import Floats, Integers, Numbers
+from riskrank.ranking.shortcuts import Reduce, Result
 from riskrank.ranking.sums import part_of
 from riskrank.threads import in_parallel, spans
-
-Result = TypeVar("Result")
-Columns = Sequence[Numbers | None]
 
 BLOCK_ROWS = 1 << 16
 MOST_PIVOTS = 150_000
 """Past this many, look-ups miss the cache so often that it pays to cut the rows into slices first."""
+_MANY_EVENTS = 0.12
 
 
 def pool(
     keys: Numbers,
     columns: Columns,
     weights: Numbers | None,
-    reduce: Callable[[Floats, Floats], Result],
+    reduce: Reduce[Result],
     *,
     compact: bool,
+    classes: bool = False,
 ) -> list[Result]:
-    """Sum the weighted columns by slot, and return ``reduce(pivots, sums)`` for each slice, lowest keys first.
+    """Sum the weighted columns by group, and reduce each slice of groups, lowest keys first.
 
-    Every distinct key is a pivot, unless ``compact``: then only those of rows with a first column other than zero
-    are, and the rows between two of them share a slot. That drops only points inside flat runs of a Lorenz curve,
-    and spares sorting the policies without claims. A column of None stands for ones.
+    Every distinct key is a group. If ``compact``, the rows between two keys that have something in the first column
+    may be one group. That drops only points inside flat runs of a Lorenz curve, and spares sorting the policies
+    without claims. ``classes`` says that the columns are just events and ones, unweighted.
     """
+    if len(keys) <= BLOCK_ROWS:
+        return [reduce(*_pool_slice(keys, columns, weights, compact))]
+    probed = np.sort(probe_rows(len(keys), 2048))
+    marked = np.count_nonzero(columns[0][probed]) / len(probed) if compact and columns[0] is not None else 1.0
+    distinct, rises = _distinct(keys[probed]), np.sign(np.diff(keys[probed].clip(-1e300, 1e300, dtype=np.float64)))
 
-    if not needs_cutting(keys, columns[0] if compact else None):
+    if distinct <= shortcuts.MOST_HASHED_KEYS and (few := shortcuts.hashed(keys, columns, weights)):
+        return [reduce(*_pool_slice(few[0], list(few[1]), None, compact=False))]
+    if not rises.min() < 0 < rises.max() and (parts := shortcuts.pool_sorted(keys, columns, weights, reduce)):
+        return parts
+    if classes and marked > _MANY_EVENTS and columns[0] is not None:
+        return shortcuts.pool_classes(keys, columns[0], reduce)
+    if min(marked * len(keys), distinct) <= MOST_PIVOTS:
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
 
-    arrays = {id(array): array for array in (keys, *columns, weights) if array is not None}
     cutting = Cutting(keys)
+    arrays = {id(array): array for array in (keys, *columns, weights) if array is not None}
     moved = {identity: cutting.arranged(array) for identity, array in arrays.items()}
 
     def pool_range(rows: slice) -> Result:
@@ -71,26 +92,26 @@ def _sums_at(
     return actuals, exposures
 
 
-def needs_cutting(keys: Numbers, marks: Numbers | None) -> bool:
-    """Whether a probe of the rows suggests more pivots than fit in the cache."""
-    if len(keys) <= MOST_PIVOTS:
-        return False
-    rows = probe_rows(len(keys), 2048)
-    marked = 1.0 if marks is None else np.count_nonzero(marks[rows]) / len(rows)
-    _, repeats = np.unique(keys[rows], return_counts=True)
+def _distinct(probes: Numbers) -> float:
+    """Chao's estimate of the number of distinct keys among all the rows."""
+    _, repeats = np.unique(probes, return_counts=True)
     once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
-    distinct = once**2 / (2 * twice + 1)  # Chao's estimate of the values that the probe missed.
-    return bool(min(marked * len(keys), distinct) > MOST_PIVOTS)
+    return float(len(repeats) + once**2 / (2 * twice + 1))
 
 
 def grid_for(keys: Numbers, marks: Numbers | None) -> Grid:
     """Make a pivot of the key of every row, or of every marked row."""
-    if len(keys) > 2 * BLOCK_ROWS:
-        blocks = spans(len(keys), 2 * BLOCK_ROWS)
-        parts = in_parallel(lambda rows: pivots_of(grid_for(keys[rows], part_of(marks, rows))).copy(), blocks)
-        chosen = np.concatenate(parts)
-    else:
-        chosen = keys.astype(np.float64) if marks is None else keys_where(keys, marks)
+
+    def chosen(rows: slice) -> Floats:
+        return keys[rows].astype(np.float64) if marks is None else keys_where(keys[rows], marks[rows])
+
+    parts = in_parallel(chosen, spans(len(keys), 2 * BLOCK_ROWS))
+    if sum(map(len, parts)) > 2 * MOST_PIVOTS:  # They hold many repeats, which each thread can drop.
+        parts = in_parallel(lambda part: pivots_of(_grid_on(part)).copy(), parts)
+    return _grid_on(parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts]))
+
+
+def _grid_on(chosen: Floats) -> Grid:
     chosen.sort()
     return grid_of(chosen)
 
@@ -101,9 +122,10 @@ def slots_in(grid: Grid, keys: Numbers) -> tuple[Integers, int]:
     return parts[0] if len(parts) == 1 else np.concatenate(parts), slot_count(grid)
 
 
-def _pool_slice(keys: Numbers, columns: Columns, weights: Numbers | None, compact: bool) -> tuple[Floats, Floats]:
+def _pool_slice(keys: Numbers, columns: Columns, weights: Numbers | None, compact: bool) -> tuple[Floats, list[Floats]]:
     grid = grid_for(keys, columns[0] if compact else None)
-    return pivots_of(grid), sums_by_slot(grid, keys, columns, weights)
+    sums = sums_by_slot(grid, keys, columns, weights)
+    return (pivots.slot_keys(grid), list(sums)) if compact else (pivots_of(grid), list(sums[:, 1:-1:2].copy()))
 
 
 def slots_and_sums(grid: Grid, keys: Numbers, columns: Columns, weights: Numbers | None) -> tuple[Integers, Floats]:
@@ -135,10 +157,3 @@ def sums_by_slot(
     for other in others:
         total += other
     return total
-
-
-def add_by_slot(slots: Integers, columns: Columns, weights: Numbers | None, sums: Floats) -> Floats:
-    """Add each weighted column to its row of ``sums``."""
-    for index, column in enumerate(columns):
-        tally(slots, column, weights, sums[index])
-    return sums

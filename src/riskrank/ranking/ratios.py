@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from riskrank.ranking.rows import Floats
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.rows import Floats, Numbers
 
 _DROPPED_BITS = 16
 
@@ -31,9 +32,11 @@ def over(numerator: Floats, denominator: Floats) -> Floats:
     return quotient
 
 
-def rate(actual: Floats, exposure: Floats) -> Floats:
-    """Divide exactly. Anything else over zero is infinite, and zero over zero is zero."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        quotient = actual / (exposure + 0.0)  # Adding zero turns -0.0 into 0.0.
-    np.copyto(quotient, 0.0, where=actual == 0)
+@kernel
+def rate(actual: Numbers, exposure: Numbers) -> Floats:
+    """Divide exactly. Anything else over zero is infinite, and zero over anything is 0.0."""
+    quotient = np.empty(len(actual))
+    for row in range(len(actual)):
+        divided = np.float64(actual[row]) / (exposure[row] + 0.0)  # Adding zero turns -0.0 into 0.0.
+        quotient[row] = 0.0 if actual[row] == 0 else divided
     return quotient

@@ -73,7 +73,7 @@ class Holdout:
 
     @cached_property
     def _max_gini(self) -> float:
-        return lorenz.gini_of(summary_of(lorenz.by_outcome(self.sample)))
+        return lorenz.max_gini_of(self.sample)
 
     @cached_property
     def _divisor(self) -> Numbers:

@@ -61,7 +61,8 @@ def ranking_measure(settings: Settings) -> str:
 
 
 def definitions_of(settings: Settings) -> dict[str, dict[str, str]]:
-    family = {"frequency": "Poisson", "severity": "gamma"}.get(settings.target, f"Tweedie (power {settings.power:g})")
+    power = settings.deviance_power
+    family = {1.0: "Poisson", 2.0: "gamma"}.get(power, f"Tweedie (power {power:g})")
     found = {name: DEFINITIONS[name] for name in measures_of(settings)}
     return {name: each._asdict() | {"formula": each.formula.format(family=family)} for name, each in found.items()}
 

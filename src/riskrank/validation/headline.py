@@ -1,6 +1,7 @@
 """The whole portfolio: each model's measures, lift and curves, and the paired comparisons."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from riskrank.errors import UndefinedError
 from riskrank.inference.consistency import consistency
 from riskrank.inference.intervals import holm
-from riskrank.inference.level import claims_of, clustering_of
+from riskrank.inference.level import claims_of, design_effect_of
 from riskrank.inference.line import calibration_line
 from riskrank.inference.readings import Readings
 from riskrank.inference.study import Jobs
@@ -53,12 +54,11 @@ class Headline:
         pairs = [(model.key, champion.key, name) for model in challengers for name in self._compared]
         self.readings = Readings(study, pairs, with_errors=not subject.grouped)
         priced = [model.key for model in subject.models if not model.no_rates]
-        clustering = clustering_of(self.readings, priced[0]) if priced and not subject.grouped else 1.0
-        claims = claims_of(study.rows, subject.kind, *subject.ledger, clustering)
-        self.assessment = Assessment(subject, self.readings, claims)
-        self._band_claims = (
-            claims_of(study.rows, subject.kind, clustering=clustering) if subject.settings.cap else claims
-        )
+        claims = claims_of(study.rows, subject.kind, *subject.ledger)
+        effect = design_effect_of(self.readings, priced[0], claims) if priced and not subject.grouped else 1.0
+        self.assessment = Assessment(subject, self.readings, replace(claims, design_effect=effect))
+        capped = claims_of(study.rows, subject.kind) if subject.settings.cap else claims
+        self._band_claims = replace(capped, design_effect=effect)
 
     def _jobs(self, model: Candidate) -> Jobs:
         subject, sums = self.subject, ("actual", "exposure", "expected")

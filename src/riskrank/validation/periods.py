@@ -28,6 +28,8 @@ FALL_ALPHA = 0.015
 def periods_of(breakdown: Breakdown, model: Candidate) -> dict[str, Entry]:
     """Each period's entry, with its PSI and its test for a fall in Gini, both against the first period."""
     entries, at = breakdown.entries(model), breakdown.present
+    if not entries:
+        return {}
     first = next(iter(entries))
     weights, names = _weights_by_band(breakdown, model, at[first])
     for period, entry in entries.items():

@@ -79,7 +79,7 @@ class Breakdown:
         if model.no_rates or (subject.grouped and subject.kind != "counts"):
             return []
         with np.errstate(all="ignore"):
-            sizes = np.fmax(found.spread / found.actual, found.claims.size) * found.claims.clustering
+            sizes = found.claims.unit(found.actual, found.spread, found.readings.study.totals.exposure)
         return off_level(found.actual, found.expected[model.key], sizes, LEVEL_ALPHA / self._columns, LEAST_LEVEL_GAP)
 
     def _badly_ranked(self, model: Candidate, entries: dict[int, Entry]) -> list[int]:

@@ -19,7 +19,7 @@ MOST_CUTOFFS = 100
 class Settings(Layout):
     bands: int | None = None
     cutoff: tuple[float, ...] = ()
-    power: float = 1.5
+    power: float | None = None
     cap: float | None = None
     reference_auc: float | None = None
     require: tuple[str, ...] = ()
@@ -29,7 +29,8 @@ class Settings(Layout):
     limitations: str | None = None
 
     def __post_init__(self) -> None:
-        tweedie_power(self.power, "--power")
+        if self.power not in (None, tweedie_power(self.deviance_power, "--power")):
+            raise InputError(f"--target {self.target} has the power {self.deviance_power:g}. Leave --power out.")
         if self.reference_auc is not None:
             fraction(self.reference_auc, "--reference-auc")
         if self.cap is not None and self.cap <= 0:
@@ -40,6 +41,10 @@ class Settings(Layout):
             targets = _ONLY_FOR.get(name, (self.target,))
             if self.target not in targets:
                 raise InputError(f"{flag(name)} applies only to --target {' or '.join(targets)}. Leave it out.")
+
+    @property
+    def deviance_power(self) -> float:
+        return {"frequency": 1, "severity": 2}.get(self.target, 1.5 if self.power is None else self.power)
 
     @classmethod
     def from_options(cls, given: Mapping[str, Any]) -> "Settings":
@@ -74,7 +79,7 @@ _ONLY_FOR = {
     "cutoff": ("event",),
     "reference_auc": ("event",),
     "field": ("event",),
-    "power": ("pure-premium",),
+    "power": ("frequency", "severity", "pure-premium"),
     "cap": ("severity", "pure-premium"),
 }
 _LABELS = ("event", "holdout")

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskrank.inputs.book import Book
 from riskrank.inputs.tally import keep
-from riskrank.measures.amounts import Kind
+from riskrank.measures.amounts import Kind, are_counts
 from riskrank.measures.lift import NOTHING_EXPECTED
 from riskrank.measures.ranked import NO_RATES
 from riskrank.measures.scores import BRIER, LOG_LOSS, Score, tweedie
@@ -54,8 +54,7 @@ class Subject:
 
     @property
     def scores(self) -> tuple[Score, ...]:
-        power = {"frequency": 1, "severity": 2}.get(self.settings.target, self.settings.power)
-        return (LOG_LOSS, BRIER) if self.is_events else (tweedie(power),)
+        return (LOG_LOSS, BRIER) if self.is_events else (tweedie(self.settings.deviance_power),)
 
     @property
     def ledger(self) -> tuple[str, str]:
@@ -77,10 +76,9 @@ class Subject:
 def subject_of(book: Book, settings: Settings) -> Subject:
     rows, training = _study_columns(book, settings), None
     if settings.split:
-        rows, training = (
-            keep(rows, lambda batch: batch["holdout"] == 1),
-            keep(rows, lambda batch: batch["holdout"] == 0),
-        )
+        if not all(rows.scan(lambda batch: batch["holdout"].all(), ["holdout"])):
+            training = keep(rows, lambda batch: batch["holdout"] == 0)
+        rows = keep(rows, lambda batch: batch["holdout"] == 1)
     keys = [model.column for model in book.models]
 
     def survey(batch: Batch) -> Floats:
@@ -124,17 +122,29 @@ def _with_own_cutoffs(rows: Rows, models: list[Candidate]) -> list[Candidate]:
     ]
 
 
+def _are_weighted_rates(rows: Rows) -> bool:
+    """Whether the claims are frequencies that their weights turn back into counts."""
+    parts = rows.scan(
+        lambda batch: [are_counts(batch["actual"]), are_counts(batch["actual"] * batch["weight"])], ["actual", "weight"]
+    )
+    plain, weighted = np.all(parts, axis=0)
+    return bool(weighted and not plain)
+
+
 def _study_columns(book: Book, settings: Settings) -> Rows:
     cap, is_money = settings.cap, settings.target in ("severity", "pure-premium")
     signs = {model.column: -1.0 if model.safer else 1.0 for model in book.models}
     multipliers = [name for name in ("weight", "count") if name in book.rows.columns]
+    are_rates = settings.target == "frequency" and bool(multipliers) and _are_weighted_rates(book.rows)
 
     def compute(batch: Batch) -> Batch:
         weight, copies = batch.get("weight", 1.0), batch.get("count", 1.0)
         multiplier = weight * copies
 
         def with_spread(amount: Floats) -> tuple[Floats, Floats]:
-            return amount * multiplier, amount * multiplier * weight * (amount if is_money else 1.0)
+            return amount * multiplier, amount * multiplier * (
+                1.0 if are_rates else weight * (amount if is_money else 1.0)
+            )
 
         capped = batch["actual"] if cap is None else np.minimum(batch["actual"], cap)
         columns = {key: sign * batch[key] + 0.0 for key, sign in signs.items()}

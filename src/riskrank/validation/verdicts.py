@@ -46,10 +46,14 @@ class _Contest:
         if self.fits:
             change = f"its {self.score} is clearly {'lower' if self.fits > 0 else 'higher'}"
             return self._decided(f"{change}, though their ranking is not clearly different ({self.gap})")
-        if self.level:
+        if self.level and self.leader not in self.off_level:
             ratios = f"A/E {self.ratios[self.other]:.2f} against {self.ratios[self.leader]:.2f}"
             return self._decided(f"they rank alike ({self.gap}), but {self.other} is off level ({ratios})")
+        if self.level:
+            return "mixed", f"{self.model} and {self.champion} rank alike ({self.gap}), and both are off level."
         also = "" if self.fit["value"] is None else f" or in {self.score}"
+        if any(each["p"] is not None and each["p"] < ALPHA for each in (self.gini, self.fit)):
+            also += ", after allowing for the number of challengers"
         return self._no_verdict(f"do not clearly differ in ranking ({self.gap}){also}")
 
     def _on_ranking(self) -> Verdict:

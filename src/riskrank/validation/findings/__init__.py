@@ -21,7 +21,7 @@ def findings_of(headline: Headline, result: Result, off_level: Collection[str]) 
             *of_credit.check(result, subject.settings, model.name),
         ]
         found += [each | {"model": model.name} for each in own]
-    found += of_credit.disagreements(result)
+    found += [*of_credit.disagreements(result), *of_credit.limits_of_tests(subject.settings)]
     for note in subject.book.notes:
         amounts = {"rows": note.rows, "actual": note.actual, "exposure": note.exposure}
         found.append(finding(note.code, note.severity, note.message) | amounts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from riskrank.inference.intervals import holm
 from riskrank.validation.findings.form import ALPHA, Finding, finding, listed
 from riskrank.validation.phrases import Result, comparison_of, measure_of, shown
-from riskrank.validation.settings import Settings
+from riskrank.validation.settings import Settings, flag
 
 REFERENCE_ALPHA = 0.05
 """The user asked for this one test, so it is held to the usual level."""
@@ -30,7 +30,7 @@ def check(result: Result, settings: Settings, name: str) -> Iterator[Finding]:
         for grade, p in zip(grades, holm([grade["jeffreys_p"] for grade in grades]), strict=True)
         if p < ALPHA
     ]
-    if low:
+    if low and not (settings.weight or settings.cluster):
         message = f"The PD of {name} is too low in {'grade' if len(low) == 1 else 'grades'} {listed(low)}."
         yield finding("grade_pd_too_low", "warning", message, "Recalibrate the PD there.")
 
@@ -49,6 +49,17 @@ def check(result: Result, settings: Settings, name: str) -> Iterator[Finding]:
             words = next(words for limit, words in _CREDIT_BANDS if ratio < limit)
             message = f"By consumer-credit convention, the accuracy ratio of {name} ({ratio:.3f}) is {words}."
             yield finding("credit_band", "note", message)
+
+
+def limits_of_tests(settings: Settings) -> Iterator[Finding]:
+    ignored = [flag(name) for name in ("weight", "cluster") if getattr(settings, name)]
+    if settings.target == "event" and ignored:
+        message = (
+            "The grade table and the Jeffreys, binomial, Hosmer-Lemeshow and Spiegelhalter tests count each row once, "
+            f"as independent, and ignore {' and '.join(ignored)}. No finding rests on them."
+        )
+        advice = "Disregard them if the weights undo a sampling, or if the rows of a cluster default together."
+        yield finding("unweighted_tests", "note", message, advice)
 
 
 def disagreements(result: Result) -> Iterator[Finding]:

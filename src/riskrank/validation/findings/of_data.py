@@ -26,6 +26,8 @@ def check(headline: Headline, result: Result) -> Iterator[Finding]:
             "The rows are groups, so the maximum and normalized Gini, concordance and most intervals are withheld."
         )
         yield finding("grouped_rows", "note", message, "Validate on single policies to get them.")
+    if headline.subject.settings.split and headline.subject.training is None:
+        yield finding("no_training", "note", "Every row is in the holdout, so there is no training figure.")
     if 0 < (clusters := headline.readings.clusters) < FEW_CLUSTERS:
         message = f"The intervals rest on only {counted(clusters, 'cluster', 'clusters')}."
         yield finding("few_clusters", "warning", message, "Cluster by the unit that was sampled, such as the policy.")
