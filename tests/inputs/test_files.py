@@ -155,6 +155,30 @@ def test_frame_of_odd_types():
     assert_clean(load(frame))
 
 
+def test_ordered_categories_keep_their_order():
+    grades = pd.Categorical(["low", "high", None, "medium"], ["low", "medium", "high"], ordered=True)
+    frame = pd.DataFrame(DATA).assign(grade=grades, band=lambda frame: pd.cut(frame["p"], [-20, -5, 8, 15, 99]))
+    book = load(frame, by=("band",), period="grade")
+    assert book.segments[0].levels == ("(-5, 8]", "(8, 15]", "(15, 99]")
+    assert book.period.levels == ("low", "medium", "high", "(missing)")
+    stages = pl.Series(["after", "before"] * 2, dtype=pl.Enum(["before", "after"]))
+    assert load(pl.DataFrame(DATA | {"s": stages}, strict=False), period="s").period.levels == ("before", "after")
+
+
+@pytest.mark.parametrize("save", ["to_parquet", "to_feather"])
+@pytest.mark.parametrize("unit", "DMQY")
+def test_saved_pandas_periods(tmp_path, save, unit):
+    frame = pd.DataFrame(DATA).assign(day=pd.to_datetime(["2023-11-05", "2024-02-01", None, None]).to_period(unit))
+    getattr(frame, save)(tmp_path / "book")
+    assert load(tmp_path / "book", period="day").period == load(frame, period="day").period
+
+
+@pytest.mark.parametrize("label", ["≥50k", "€ zone"])
+def test_valid_utf8_is_read_as_utf8(write, label):
+    path = write("loss,exposure,p,region\n" + f"€0.00,1,2,{label}\n" * 3000)
+    assert load(path).segments[0].levels == (label,)
+
+
 def test_parquet_and_arrow(tmp_path):
     table = pa.table(DATA)
     pq.write_table(table, tmp_path / "book.parquet")

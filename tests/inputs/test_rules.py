@@ -12,7 +12,7 @@ from riskrank.inputs.loading import open_book
 
 DATA = {"y": [0, 1, 0, 1], "e": [1, 0.5, 0.25, 1], "p": [0.1, 0.2, 0.3, 0.4]}
 FREQUENCY = Layout(target="frequency", claims="y", exposure="e", predicted=("p",))
-EVENT = {"target": "event", "outcome": "y"}
+EVENT = {"target": "event", "outcome": "y", "exposure": None}
 
 
 def load(data=None, **options):
@@ -58,6 +58,8 @@ def notes(book):
         ({"n": [1, 0, 1, 1]}, EVENT | {"trials": "n"}, "above --trials on row 2"),
         ({"n": [9] * 4, "y": [0.1, 0, 0, 0]}, EVENT | {"trials": "n"}, "counts, not rates"),
         ({"d": [44940, 44941, 45000, 45301]}, {"period": "d"}, "'44940'.*counts of days"),
+        ({}, EVENT | {"exposure": "e"}, "with --exposure.*--predicted-as"),
+        ({"d": ["24/01/15", "23/12/31"] * 2}, {"period": "d"}, "--date-order ymd"),
         ({"d": ["03/04/2026"] * 4}, {"period": "d"}, "--date-order"),
         ({"d": ["2026-01-31"] * 3 + ["2026-02-31"]}, {"period": "d"}, "'2026-02-31' is not a date"),
     ],
@@ -72,6 +74,38 @@ def test_untitled_totals_row():
     with pytest.raises(InputError, match="Row 21 is a totals row"):
         load({name: [*values, sum(values)] for name, values in data.items()})
     assert load({"y": [0, 1, 0, 1], "e": [1, 2, 3, 6]}).row_count == 4
+
+
+@pytest.mark.parametrize("title", ["Portfolio", "All", None])
+def test_total_of_a_few_grades(title):
+    data = {"y": [1, 3, 4, 9, 17], "n": [90, 70, 50, 30, 240], "e": [1] * 5, "p": [0.1] * 5, "g": [*"ABCD", title]}
+    with pytest.raises(InputError, match="Row 5 is a totals row"):
+        load(data, **EVENT, trials="n", grade="g")
+
+
+@pytest.mark.parametrize(("groups", "size"), [(1500, 3), (6, 1500)])
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+def test_subtotals(groups, size, step):
+    rng, rows = np.random.default_rng(0), []
+    for group in range(groups):
+        own = rng.uniform(0.1, 1, (size, 2))
+        rows += [*([*row, f"G{group}"] for row in own), [*own.sum(axis=0), f"G{group} Total"]][::step]
+    data = dict(zip("yeg", zip(*rows, strict=True), strict=True)) | {"p": [1] * len(rows)}
+    with pytest.raises(InputError, match="is a totals row"):
+        load(data)
+
+
+def test_a_label_with_total_in_it_is_no_subtotal():
+    data = {"y": [0, 2, 0, 1, 0], "e": [0.3, 1, 0.4, 0.9, 0.6], "p": [1] * 5, "g": ["Casco total"] * 5}
+    assert load(data).row_count == 5
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("rate", [0.1, 0, 0.1]), ("total", [0.1, 0.2, 0.4])])
+def test_events_without_exposure_are_marked(kind, expected):
+    book = load({"e": [1, 0, 0, 0.25]}, target="event", predicted_as=kind)
+    assert (column(book, "at_risk"), column(book, "exposure")) == ([1, 0, 1], [1] * 3)
+    assert column(book, "model_0") == pytest.approx(-np.expm1(-np.array(expected)))
+    assert "at_risk" not in load(target="event", predicted_as=kind).rows.columns
 
 
 def test_oddities_are_kept_and_noted():
@@ -173,6 +207,9 @@ def test_many_numbers_stay_numbers_unless_they_are_codes():
         (["Q1 2024", "Q4 2023"], {}, ("Q4 2023", "Q1 2024")),
         (["2024-04", "2024-03"], {"period_unit": "quarter"}, ("2024-Q1", "2024-Q2")),
         ([20241, 20234], {}, ("20234", "20241")),
+        (["1Q24", "4Q23"], {}, ("4Q23", "1Q24")),
+        (["24/01/15", "23/12/31"], {"date_order": "ymd"}, ("2023-12", "2024-01")),
+        (["15/01/24", "31/12/23"], {}, ("2023-12", "2024-01")),
         (["April", "March"], {}, ("March", "April")),
         ([2024.0, 2023.0], {"period_unit": "year"}, ("2023", "2024")),
     ],

@@ -45,7 +45,8 @@ class Book:
     are 0 or 1, and 1. It has ``weight``, ``premium`` (a rate) and ``cluster`` (a code) when the user named them, and
     ``count`` for a table of trials: each of its lines becomes a row of events and a row of non-events, and ``count``
     (above zero) says how many identical obligors a row stands for. With a split, ``holdout`` is 1 on holdout rows
-    and 0 on the others. A row that adds nothing may stay, with any finite prediction.
+    and 0 on the others. If some events had no exposure, ``at_risk`` is 0 on those rows and 1 on the others. A row
+    that adds nothing may stay, with any finite prediction.
     """
 
     rows: Rows

@@ -99,6 +99,9 @@ def _detect_encoding(path: Path) -> str:
                 return "utf_8"
         block += file.readline(_BLOCK)
         block += file.read(len(block) % 2 if b"\0" in block else 0)
+    with suppress(UnicodeError):  # Detection can prefer another encoding even for valid UTF-8.
+        if "\0" not in codecs.getincrementaldecoder("utf_8")().decode(block):
+            return "utf_8"
     from charset_normalizer import from_bytes
 
     best = from_bytes(block, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,8 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
     def column(index: int) -> Any:
         series = frame.get_column(header[index])
         try:
-            if str(getattr(series.to_native(), "dtype", "")).startswith("period"):
+            dtype = getattr(series.to_native(), "dtype", None)
+            if str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).startswith(("period", "interval")):
                 return pa.array(series.to_native().astype("string"))
             return series.to_arrow()
         except (pa.ArrowException, OverflowError):
@@ -51,7 +53,13 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
         cells = [frame.get_column(name)[position] for name in header]
         return Line(f"row {position + 1}", [as_text(cell) for cell in cells], indexes)
 
-    return arrow_table({index: column(index) for index in indexes.values()}, indexes, look_up, connection)
+    orders = {
+        name: list(map(as_text, kind.categories))
+        for name, index in indexes.items()
+        if isinstance(kind := frame.get_column(header[index]).dtype, nw.Enum)
+    }
+    table = arrow_table({index: column(index) for index in indexes.values()}, indexes, look_up, connection)
+    return replace(table, orders=orders)
 
 
 def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch: Path, is_stream: bool) -> Table:
@@ -68,7 +76,7 @@ def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch
             wanted = sorted(set(find_columns(opener(file).schema.names, names).values()))
             file.seek(0)
             reader = opener(file, options=pa.ipc.IpcReadOptions(included_fields=wanted))
-            schema = plain(reader.schema.empty_table()).schema
+            schema = plain(reader.schema.empty_table()).schema.with_metadata(reader.schema.metadata or {})
             with ParquetWriter(copy, schema, compression="none", use_dictionary=False) as writer:
                 for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
                     writer.write(plain(batch))

@@ -36,6 +36,12 @@ def natural_order(label: str) -> tuple[list[str | float], str]:
     return [float(part) if index % 2 else part for index, part in enumerate(parts)], label
 
 
+def declared_order(labels: Sequence[str]) -> Callable[[str], Any]:
+    """These labels in their own order, and any others in natural order."""
+    places = {fold(label): place for place, label in enumerate(labels)}
+    return lambda label: (places.get(fold(label), len(places)), natural_order(label))
+
+
 def levels_of(texts: Sequence[str], order: Callable[[str], Any] = natural_order) -> tuple[list[str], list[float]]:
     """Merge the spellings of each label. Returns the levels in order, and each text's level, NaN for a blank."""
     folded = [fold(text) for text in texts]

@@ -35,5 +35,5 @@ class Layout:
     sheet: str | None = None
     encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     memory_limit: str | None = None

@@ -96,7 +96,7 @@ def open_source(
             connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'; SET threads = {budget.readers}")
         spill = holdings.enter_context(closing(Spill(budget)))
         rows, query = _read(Planner(connection, table, columns, reading.decimal), spill)
-        found = Source(rows, query.labels, table.look_up, name, digest() if digest else None)
+        found = Source(rows, query.labels, table.look_up, name, digest() if digest else None, orders=table.orders)
         yield replace(found, engine="duckdb") if isinstance(rows, DiskRows) else found
 
 

@@ -97,16 +97,14 @@ def _event_columns(layout: Layout) -> list[Column]:
         return [Column("actual", name), Column("exposure", layout.trials)]
     if layout.rows == "groups":
         raise InputError("Groups of events need --trials, the column that says how many each row holds.")
-    if layout.outcome:
-        actual = Column("actual", name, "flag" if layout.event is None else "label")
-    elif layout.predicted_as is None:
+    if layout.predicted_as is None and (layout.exposure or not layout.outcome):
         raise InputError(
-            "For an event taken from --claims, say what the predictions are: --predicted-as probability (of a claim "
-            "on the row) or --predicted-as rate (claims per unit of exposure)."
+            f"For an event {'with --exposure' if layout.outcome else 'taken from --claims'}, say what the predictions "
+            "are: --predicted-as probability (of an event on the row) or --predicted-as rate (per unit of exposure)."
         )
-    else:
-        actual = Column("actual", name)
-    return [actual, *(_exposure(layout, "--predicted-as rate") if layout.predicted_as == "rate" else [])]
+    actual = Column("actual", name, "number" if not layout.outcome else "flag" if layout.event is None else "label")
+    has_exposure = layout.predicted_as == "rate" or (layout.predicted_as == "total" and layout.exposure)
+    return [actual, *(_exposure(layout, "--predicted-as rate") if has_exposure else [])]
 
 
 def _exposure(layout: Layout, who: str) -> list[Column]:

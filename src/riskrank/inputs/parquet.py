@@ -1,5 +1,6 @@
 """A Parquet file, or a folder of them."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,13 @@ from riskrank.inputs.headers import find_columns
 from riskrank.inputs.source import Line
 from riskrank.inputs.table import Connection, Table, path_sql
 from riskrank.inputs.wording import quoted
+
+_PERIODS = {
+    "period[D]": "DATE '1970-01-01' + {0}::INTEGER",
+    "period[M]": "strftime(DATE '1970-01-01' + to_months({0}::INTEGER), '%Y-%m')",
+    "period[Q-DEC]": "(({0} + 4 * 1970) // 4) || 'Q' || (({0} + 4 * 1970) % 4 + 1)",
+    "period[Y-DEC]": "{0} + 1970",
+}
 
 
 def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Table:
@@ -19,6 +27,9 @@ def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Ta
     stored = _stored_names(files[0], connection)
     indexes = find_columns(stored + header[len(stored) :], names)
     relation = f"{scan} AS parts({', '.join(f'c{index}' for index in range(len(header)))})"
+    units = _period_units(files[0], connection)
+    if periods := [_period_sql(header[at], at, units[header[at]]) for at in {*indexes.values()} if header[at] in units]:
+        relation = f"(SELECT * REPLACE ({', '.join(periods)}) FROM {relation})"
 
     def look_up(position: int) -> Line:
         (cells,) = connection.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {relation} LIMIT 1 OFFSET {position}").fetchall()
@@ -26,6 +37,19 @@ def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Ta
 
     ((count,),) = connection.sql(f"SELECT count(*) FROM {scan}").fetchall()
     return Table(relation, indexes, look_up, count)
+
+
+def _period_units(file: Path, connection: Connection) -> dict[str, str]:
+    """pandas stores a period as a count from 1970, and notes the unit beside the table."""
+    notes = connection.sql(f"SELECT value FROM parquet_kv_metadata({path_sql(file)}) WHERE key = 'pandas'").fetchall()
+    described = (column for (note,) in notes for column in json.loads(note)["columns"])
+    return {str(each["name"]): each["numpy_type"] for each in described if str(each["numpy_type"]).startswith("period")}
+
+
+def _period_sql(name: str, index: int, unit: str) -> str:
+    if unit not in _PERIODS:
+        raise InputError(f"Column {quoted(name)} holds pandas periods ({quoted(unit)}). Save them as text or dates.")
+    return f"{_PERIODS[unit].format(f'c{index}')} AS c{index}"
 
 
 def _parts(folder: Path) -> list[Path]:

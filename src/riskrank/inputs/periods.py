@@ -1,7 +1,8 @@
 """Dates become years, quarters or months. Other labels of time are put in order."""
 
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from typing import Any, Literal
 
@@ -37,6 +38,7 @@ _BREAK = r"[-/., ]"
 _DAY_COUNT = r"[1-5]\d{4}([.,]\d+)?"
 _DAY_FIRST = rf"{_DAY}{_BREAK}+{_MONTH}{_BREAK}+{_ANY_YEAR}"
 _MONTH_FIRST = rf"{_MONTH}{_BREAK}+{_DAY}{_BREAK}+{_ANY_YEAR}"
+_YEAR_FIRST = rf"(?P<year>\d\d){_BREAK}{_MONTH}{_BREAK}{_DAY}"
 _DAYS = (
     rf"{_YEAR}{_BREAK}{_MONTH}{_BREAK}{_DAY}",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
@@ -50,7 +52,8 @@ _PARTS_OF_YEARS = (
     rf"{_MONTH}[-/.]{_YEAR}",
     rf"{_NAME}{_BREAK}*{_ANY_YEAR}",
     rf"{_YEAR}{_BREAK}*{_NAME}",
-    rf"{_YEAR}{_BREAK}*q(?P<quarter>[1-4])",
+    rf"{_ANY_YEAR}{_BREAK}*q(?P<quarter>[1-4])",
+    rf"(?P<quarter>[1-4])q{_BREAK}*{_ANY_YEAR}",
     rf"q(?P<quarter>[1-4]){_BREAK}*{_ANY_YEAR}",
 )
 
@@ -66,7 +69,7 @@ def periods_of(texts: Sequence[str], layout: Layout) -> tuple[list[str], list[fl
         )
     months = _months_of_days(filled, name, layout.date_order)
     if months:
-        unit = unit or _unit_for(list(months.values()))
+        unit = unit or _unit_for(_span(months.values()))
     elif unit and not (unit == "year" and all(re.fullmatch(r"\d{4}", fold(text)) for text in filled)):
         months = _read_all(filled, _PARTS_OF_YEARS)
         if len(months) < len(filled) or (unit == "month" and any("q" in fold(text) for text in filled)):
@@ -87,9 +90,17 @@ def _months_of_days(texts: Sequence[str], name: str, order: str | None) -> dict[
     """The month of every text, or of none if they are not dates."""
     readings = {
         key: _read_all(texts, (*_DAYS, pattern))
-        for key, pattern in (("dmy", _DAY_FIRST), ("mdy", _MONTH_FIRST))
+        for key, pattern in (("dmy", _DAY_FIRST), ("mdy", _MONTH_FIRST), ("ymd", _YEAR_FIRST))
         if order in (None, key)
     }
+    # Nearly any date with a short year could be year first, so that counts only if it brings the dates closer together.
+    if order is None and texts and len(year_first := readings.pop("ymd")) == len(texts):
+        others = [_span(months.values()) for months in readings.values() if len(months) == len(texts)]
+        if _span(year_first.values()) < min(others, default=math.inf):
+            raise InputError(
+                f"Column {name} holds dates such as {quoted(texts[0])}, which may have the year first. "
+                "Say which order with --date-order ymd, dmy or mdy."
+            )
     best = max(readings.values(), key=len)
     if not best and not any(re.fullmatch(_DAY_FIRST, fold(text)) for text in texts):
         return {}
@@ -127,10 +138,13 @@ def _read(text: str, patterns: Sequence[str]) -> Month | None:
     return None
 
 
-def _unit_for(months: Sequence[Month]) -> Unit:
-    """The finest unit that leaves few enough periods to read."""
+def _span(months: Collection[Month]) -> int:
     (first_year, first_month), (last_year, last_month) = min(months), max(months)
-    span = 12 * (last_year - first_year) + last_month - first_month + 1
+    return 12 * (last_year - first_year) + last_month - first_month + 1
+
+
+def _unit_for(span: int) -> Unit:
+    """The finest unit that leaves few enough periods to read."""
     return "month" if span <= _MOST_PERIODS else "quarter" if span <= 3 * _MOST_PERIODS else "year"
 
 

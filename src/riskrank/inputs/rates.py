@@ -36,7 +36,7 @@ def as_rates(source: Source, columns: Mapping[str, Column], layout: Layout) -> t
     per = columns["exposure"].name if "exposure" in columns and not from_counts else None
     rows, notes = source.rows, list[Note]()
     if from_counts and (layout.predicted_as == "rate" or (layout.predicted_as == "total" and not layout.outcome)):
-        rows, notes = _as_probabilities(source, models)
+        rows, notes = _as_probabilities(source, models, layout.predicted_as == "rate")
     if per is None:
         return rows, notes
     unstated = models if layout.predicted_as is None and layout.target != "event" else []
@@ -48,7 +48,7 @@ def as_rates(source: Source, columns: Mapping[str, Column], layout: Layout) -> t
     return rows, notes
 
 
-def _as_probabilities(source: Source, models: Sequence[Column]) -> tuple[Rows, list[Note]]:
+def _as_probabilities(source: Source, models: Sequence[Column], are_rates: bool) -> tuple[Rows, list[Note]]:
     keys = [model.key for model in models]
     negative = tally(source.rows, {key: each(key, is_negative) for key in keys})
     for model in models:
@@ -57,7 +57,7 @@ def _as_probabilities(source: Source, models: Sequence[Column]) -> tuple[Rows, l
             refuse(source, model, negative[model.key], "is negative", remedy)
 
     def compute(batch: Batch) -> Batch:
-        return {key: -np.expm1(-batch[key] * batch["exposure"]) for key in keys}
+        return {key: -np.expm1(-batch[key] * (batch["exposure"] if are_rates else 1.0)) for key in keys}
 
     message = "Predictions were turned into probabilities of an event: 1 - exp(-expected claims on the row)."
     return source.rows.extend(compute, [*keys, "exposure"], keys), [Note("rate_to_probability", message)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inputs.book import Book, Factor, Model, Note
-from riskrank.inputs.labels import MISSING, holdout_of, levels_of, outcomes_of
+from riskrank.inputs.labels import MISSING, declared_order, holdout_of, levels_of, outcomes_of
 from riskrank.inputs.layout import Layout
 from riskrank.inputs.options import is_safer, model_key, segment_key
 from riskrank.inputs.periods import periods_of
@@ -46,7 +46,7 @@ def check_book(source: Source, columns: Mapping[str, Column], layout: Layout) ->
     found = _survey(rows, layout)
     _refuse_totals(found, columns, layout)
     rows, rate_notes = as_rates(source, columns, layout)
-    rows, factors = _read_factors(rows, source.labels, columns, layout)
+    rows, factors = _read_factors(rows, source, columns, layout)
 
     if layout.trials:
         rows = _unfold_trials(rows)
@@ -101,12 +101,16 @@ def _read_choices(source: Source, columns: Mapping[str, Column], layout: Layout)
 
 
 def _read_factors(
-    rows: Rows, labels: Mapping[str, Sequence[str]], columns: Mapping[str, Column], layout: Layout
+    rows: Rows, source: Source, columns: Mapping[str, Column], layout: Layout
 ) -> tuple[Rows, dict[str, Factor]]:
     keys = [key for key, column in columns.items() if column.kind == "segment" or key in ("period", "grade")]
     factors = {key: Factor(columns[key].name, key, None) for key in keys}
-    for key in [key for key in keys if key in labels]:
-        levels, codes = periods_of(labels[key], layout) if key == "period" else levels_of(labels[key])
+    for key in [key for key in keys if key in source.labels]:
+        texts, declared = source.labels[key], source.orders.get(columns[key].name, ())
+        if key == "period" and (layout.period_unit or not declared):
+            levels, codes = periods_of(texts, layout)
+        else:
+            levels, codes = levels_of(texts, declared_order(declared))
         table = np.nan_to_num([*codes, math.nan], nan=len(levels)).astype(np.intp)
         # Only levels that still have rows are listed: dropped rows may have taken some away.
         used = np.unique(table[_codes_in_use(rows, key, len(codes))])
@@ -196,10 +200,12 @@ def _grain(
 
 
 def _as_events(rows: Rows, found: Mapping[str, Tally], layout: Layout) -> Rows:
-    if layout.predicted_as == "rate" and layout.exposure:
+    if layout.predicted_as in ("rate", "total") and layout.exposure:
         if found["idle"]:
             # A policy that was never at risk is not a non-event.
             rows = keep(rows, lambda batch: (batch["exposure"] > 0) | (batch["actual"] != 0))
+        if found["unexposed"]:
+            rows = rows.extend(lambda batch: {"at_risk": np.sign(batch["exposure"])}, ["exposure"], ["at_risk"])
         rows = _with_unit_exposure(rows)
     if layout.outcome:
         return rows

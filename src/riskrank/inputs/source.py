@@ -1,7 +1,7 @@
 """What a source of data must deliver, so that one set of rules can check rows wherever they are held."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from riskrank.ranking.rows import Rows
@@ -58,3 +58,5 @@ class Source:
     name: str
     sha256: str | None = None
     engine: Literal["memory", "duckdb", "spark"] = "memory"
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The labels of ordered categorical columns, by name."""

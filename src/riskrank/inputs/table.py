@@ -1,6 +1,6 @@
 """A file or frame as DuckDB sees it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from glob import escape
 from pathlib import Path
@@ -32,6 +32,8 @@ class Table:
     """Whether rows of empty cells are layout, as in a spreadsheet, rather than missing data."""
     arrays: Mapping[str, Callable[[], Floats]] = field(default_factory=dict)
     """Numeric columns that are in memory already, by name."""
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The labels of ordered categorical columns, by name."""
     mend: "Callable[[], Table] | None" = None
     """After DuckDB has failed on the table: gives one that it can read, or refuses the faulty line."""
 

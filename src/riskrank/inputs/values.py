@@ -150,15 +150,15 @@ def refuse_impossible(source: Source, columns: Mapping[str, Column], layout: Lay
 
 
 def _is_no_count(values: Floats) -> Mask:
-    return np.not_equal(values, np.floor(values))
+    return np.asarray(values != np.floor(values))
 
 
 def _is_no_flag(values: Floats) -> Mask:
-    return np.logical_and(values != 0, values != 1)
+    return np.asarray((values != 0) & (values != 1))
 
 
 def _exceeds_trials(batch: Batch) -> Mask:
-    return np.logical_or(batch["actual"] < 0, batch["actual"] > batch["exposure"])
+    return (batch["actual"] < 0) | (batch["actual"] > batch["exposure"])
 
 
 def refuse_empty(source: Source) -> None:
