@@ -55,7 +55,7 @@ GROUPS: dict[str, dict[str, tuple[str | None, str]]] = {
     },
     "how to read the file": {
         **_READING,
-        "date_order": (None, "day or month first, where the file does not settle it"),
+        "date_order": (None, "of day, month and year, where the file does not settle it"),
         "blank_as_zero": (None, "read blank claims and losses as zero"),
         "drop_missing": (None, "drop rows with other missing values, for all models alike"),
         "memory_limit": ("SIZE", "such as 2GB; a larger job goes through the disk"),

@@ -58,6 +58,19 @@ def test_claims_without_exposure_are_kept_and_told(shared, reference):
     assert [3, 71441] in [[each.get("rows"), each.get("actual")] for each in result["findings"]]
 
 
+def test_a_claim_without_exposure_is_left_out_of_the_scores_of_occurrence(shared):
+    frame = pd.read_csv(shared / "data" / "ohlsson_holdout.csv")
+    options = {"target": "event", "claims": "claim_count", "exposure": "exposure", "predicted_as": "rate"}
+    kept, dropped = (
+        rr.validate(rows, **options, predicted="freq_glm").to_dict() for rows in (frame, frame[frame.exposure > 0])
+    )
+    assert kept["totals"]["events"] == dropped["totals"]["events"] + 3
+    kept, dropped = (each["models"]["freq_glm"] for each in (kept, dropped))
+    assert kept["measures"]["log_loss"]["value"] == pytest.approx(dropped["measures"]["log_loss"]["value"])
+    for name, found in kept["calibration"]["measures"].items():
+        assert found["value"] == pytest.approx(dropped["calibration"]["measures"][name]["value"])
+
+
 def test_events(taiwan, reference):
     entries = [e for e in reference if e["target"] == "default" and not e["weight"] and e["metric"] != "gini_max"]
     check_measures(taiwan, entries)

@@ -115,17 +115,21 @@ def actual_to_expected(totals: Floats, expected: Floats, actual: str, key: str) 
     return Estimate(value, NOTHING_EXPECTED, (actual, "exposure", key), influence)
 
 
-def mean_cost(score: Score, total: Floats, exposure: Floats, key: str, scale: float, *, less_own: bool) -> Estimate:
-    """A score of the prediction times ``scale``. Without ``less_own`` it lacks the term that two models share."""
+def mean_cost(
+    score: Score, total: Floats, exposure: Floats, reads: tuple[str, str, str], scale: float, *, less_own: bool
+) -> Estimate:
+    """A score of the prediction times ``scale``. Without ``less_own`` it lacks the term that two models share.
+
+    ``reads`` are the columns of actual, exposure and prediction.
+    """
     value = over(np.where(np.isfinite(total), total, np.nan), exposure)
 
     def influence(row: Batch, level: Level) -> Floats:
-        costs = score.costs(row["actual"], row["exposure"], row[key] * scale)
+        actual, sizes, rates = (row[name] for name in reads)
+        costs = score.costs(actual, sizes, rates * scale)
         if less_own:
-            costs -= score.own_costs(row["actual"], row["exposure"])
-        change: Floats = (costs - value[level] * row["exposure"]) / exposure[level]
+            costs -= score.own_costs(actual, sizes)
+        change: Floats = (costs - value[level] * sizes) / exposure[level]
         return change
 
-    return Estimate(
-        value, score.bad_prediction, ("actual", "exposure", key), influence, tails="influence", bounds=(0, np.inf)
-    )
+    return Estimate(value, score.bad_prediction, reads, influence, tails="influence", bounds=(0, np.inf))

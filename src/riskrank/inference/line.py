@@ -14,13 +14,15 @@ NO_LINE = "No line fits: the predictions are constant, reach the end of their ra
 _MOST_STEPS = 200
 
 
-def calibration_line(rows: Rows, key: str, actual: str, coarse: Groups, *, is_events: bool) -> dict[str, Estimate]:
+def calibration_line(
+    rows: Rows, key: str, rated: tuple[str, str], coarse: Groups, *, is_events: bool
+) -> dict[str, Estimate]:
     """Fit by Newton's method, starting from the fit to a coarse ranking so that the rows need few passes."""
-    reads = (actual, "exposure", key)
+    (actual, size), reads = rated, (*rated, key)
 
     def terms(line: Floats, batch: Batch) -> list[Floats]:
         """The two scores and the three distinct parts of the information."""
-        exposure = batch["exposure"]
+        exposure = batch[size]
         rate = np.where(exposure > 0, batch[key], 0.5)
         link = np.log(rate / (1 - rate) if is_events else rate)
         mean = np.exp(line[0] + line[1] * link)
@@ -30,8 +32,8 @@ def calibration_line(rows: Rows, key: str, actual: str, coarse: Groups, *, is_ev
         return [residual, residual * link, weight, weight * link, weight * link**2]
 
     with np.errstate(all="ignore"):
-        pooled = {"exposure": coarse.sums["exposure"], actual: coarse.sums["actual"]}
-        pooled[key] = coarse.sums["expected"] / pooled["exposure"]
+        pooled = {size: coarse.sums["exposure"], actual: coarse.sums["actual"]}
+        pooled[key] = coarse.sums["expected"] / pooled[size]
         fit = _newton(np.array([0.0, 1.0]), lambda line: np.array(terms(line, pooled)).sum(axis=1))
         fit = fit and _newton(fit[0], lambda line: WHOLE.totals(rows, reads, partial(terms, line))[:, 0])
     if fit is None:

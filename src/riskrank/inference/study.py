@@ -118,19 +118,17 @@ class Study:
         total = self.levels.totals(self.rows, [actual], lambda batch: [batch[actual]])[0]
         self.estimates[key, "actual_to_expected"] = estimates.actual_to_expected(total, self.expected(key), actual, key)
 
-    def score(self, key: str, score: Score, scale: float = 1.0) -> tuple[float, float]:
+    def score(self, key: str, score: Score, scale: float = 1.0, exposure: str = "exposure") -> tuple[float, float]:
         """Estimate a score, and as "<name> cost" what a difference needs. Returns the total cost and own cost."""
+        reads = "actual", exposure, key
 
         def costs(batch: Batch) -> list[Floats]:
-            actual, exposure = batch["actual"], batch["exposure"]
-            return [score.costs(actual, exposure, batch[key] * scale), score.own_costs(actual, exposure)]
+            actual, sizes, rates = (batch[name] for name in reads)
+            return [score.costs(actual, sizes, rates * scale), score.own_costs(actual, sizes), sizes]
 
-        cost, own = self.levels.totals(self.rows, ("actual", "exposure", key), costs)
-        exposure = self.totals.exposure
-        self.estimates[key, f"{score.name} cost"] = estimates.mean_cost(
-            score, cost, exposure, key, scale, less_own=False
-        )
-        whole = estimates.mean_cost(score, cost - own, exposure, key, scale, less_own=True)
+        cost, own, size = self.levels.totals(self.rows, reads, costs)
+        self.estimates[key, f"{score.name} cost"] = estimates.mean_cost(score, cost, size, reads, scale, less_own=False)
+        whole = estimates.mean_cost(score, cost - own, size, reads, scale, less_own=True)
         self.estimates[key, score.name] = replace(whole, reason=score.bad_outcome) if np.isfinite(cost).all() else whole
         return float(cost.sum()), float(own.sum())
 

@@ -94,7 +94,9 @@ def lift(
         amounts = sample.weighted(sample.actual)
         claims = replace(claims, smallest=amounts.min(), largest=amounts.max())
     elif kind == "events" and sample.weight is not None:
-        weight, squares = non_event_sums(*map(sample.weighted, (sample.actual, None)), sample.floats(sample.copies))
+        weight, squares = non_event_sums(
+            sample.weighted(sample.actual), sample.weighted(None), sample.floats(sample.copies)
+        )
         claims = replace(claims, non_event_weight=squares / weight if weight else claims.size)
     return lift_table(sums, claims)
 

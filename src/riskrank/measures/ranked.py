@@ -47,9 +47,8 @@ def compact_ranking_of(sample: Sample, **columns: Numbers) -> Groups:
 
 
 def _compact(sample: Sample, reduce: Reduce[Result], *more: Numbers) -> list[Result]:
-    columns, weights = (sample.actual, sample.exposure, *more), sample.multiplier
-    classes = sample.is_binary and sample.exposure is None and weights is None and not more
-    return pool(sample.key, columns, weights, reduce, compact=True, classes=classes)
+    columns = sample.actual, sample.exposure, *more
+    return pool(sample.key, columns, sample.multiplier, reduce, compact=True, binary=sample.is_binary)
 
 
 def ranking_of(sample: Sample, **columns: Numbers) -> Groups:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from riskrank.ranking.compiling import kernel
-from riskrank.ranking.pivots import Grid, grid_of, pivots_of, slots_of
+from riskrank.ranking.pivots import Grid, grid_of, pivots_of, rough_ranks, slots_of
 from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.threads import in_parallel, spans
 
@@ -74,19 +74,25 @@ class Cutting:
         probes = sorted_probes(keys, _PROBES_PER_SLICE * count - 1)
         grid = grid_of(probes)
         ranges = _ranges_by_slot(probes, grid)
+        # The grid alone is faster, and good enough unless probes crowd into one of its cells.
+        is_crowded = np.bincount(rough_ranks(probes, *grid[1:])).max() > _PROBES_PER_SLICE
         self.labels = np.empty(len(keys), np.uint8)
         """Each row's range."""
+
+        def label(chunk: slice) -> Integers:
+            if is_crowded:
+                return _label(slots_of(keys[chunk], *grid), ranges, self.labels[chunk])
+            return _label(rough_ranks(keys[chunk], *grid[1:]), ranges[::2].copy(), self.labels[chunk])
+
         self._chunks = spans(len(keys), _CHUNK_ROWS)
-        counts = np.array(
-            in_parallel(lambda chunk: _label(slots_of(keys[chunk], *grid), ranges, self.labels[chunk]), self._chunks)
-        )
+        counts = np.array(in_parallel(label, self._chunks))
         self._starts = np.ascontiguousarray(counts.T.cumsum().reshape(counts.T.shape).T - counts)
         self.ranges = [
             slice(start, end) for start, end in pairwise([*self._starts[0].tolist(), len(keys)]) if end > start
         ]
 
-    def arranged(self, column: Numbers) -> Numbers:
-        moved = np.empty_like(column)
+    def arranged(self, column: Numbers, dtype: type | None = None) -> Numbers:
+        moved = np.empty_like(column, dtype)
         self._copy(_move, column, moved)
         return moved
 

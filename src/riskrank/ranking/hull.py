@@ -25,9 +25,9 @@ def rising_blocks(actual: Floats, exposure: Floats) -> Integers:
     return starts[:count]
 
 
-def isotonic(actual: str = "actual") -> Job[Batch]:
+def isotonic(actual: str = "actual", exposure: str = "exposure") -> Job[Batch]:
     """The actual, exposure and expected of each block of one level's fit. The blocks of slices pool like groups."""
-    names = (actual, "exposure", "expected")
+    names = (actual, exposure, "expected")
 
     def pool(*sums: Floats) -> list[Floats]:
         starts = rising_blocks(sums[0], sums[1])

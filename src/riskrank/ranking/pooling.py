@@ -36,13 +36,13 @@ def pool(
     reduce: Reduce[Result],
     *,
     compact: bool,
-    classes: bool = False,
+    binary: bool = False,
 ) -> list[Result]:
     """Sum the weighted columns by group, and reduce each slice of groups, lowest keys first.
 
     Every distinct key is a group. If ``compact``, the rows between two keys that have something in the first column
     may be one group. That drops only points inside flat runs of a Lorenz curve, and spares sorting the policies
-    without claims. ``classes`` says that the columns are just events and ones, unweighted.
+    without claims. ``binary`` says that the first column is 0 or 1, and the keys finite.
     """
     if len(keys) <= BLOCK_ROWS:
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
@@ -54,14 +54,16 @@ def pool(
         return [reduce(*_pool_slice(few[0], list(few[1]), None, compact=False))]
     if not rises.min() < 0 < rises.max() and (parts := shortcuts.pool_sorted(keys, columns, weights, reduce)):
         return parts
-    if classes and marked > _MANY_EVENTS and columns[0] is not None:
+    is_plain = binary and weights is None and len(columns) == 2 and columns[1] is None
+    if is_plain and marked > _MANY_EVENTS and columns[0] is not None:
         return shortcuts.pool_classes(keys, columns[0], reduce)
     if min(marked * len(keys), distinct) <= MOST_PIVOTS:
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
 
-    cutting = Cutting(keys)
+    cutting = Cutting(keys, BLOCK_ROWS if marked > 0.25 else 2 * BLOCK_ROWS)
     arrays = {id(array): array for array in (keys, *columns, weights) if array is not None}
-    moved = {identity: cutting.arranged(array) for identity, array in arrays.items()}
+    types = {id(columns[0]): np.uint8} if binary else {}
+    moved = {identity: cutting.arranged(array, types.get(identity)) for identity, array in arrays.items()}
 
     def pool_range(rows: slice) -> Result:
         part = {identity: array[rows] for identity, array in moved.items()}

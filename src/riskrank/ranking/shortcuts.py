@@ -122,22 +122,23 @@ def _split(keys: Numbers, events: Numbers, low: float, high: float) -> tuple[Flo
 @kernel
 def _interleave(events: Floats, others: Floats) -> tuple[Floats, Floats, Floats]:
     """From the sorted keys of each class: a group for each key of an event, and one for each gap around those."""
-    size = 2 * len(events) + 1
-    key, actual, cases = np.empty(size), np.zeros(size), np.zeros(size)
-    key[0], gap, passed = -np.inf, 0, 0
-    for event in events:
+    below, at, passed = np.full(len(events), len(others)), np.uint64(0), np.uint64(0)
+    while at < len(events) and passed < len(others):  # Free of branches that the data would make unpredictable.
+        is_lower = np.uint64(others[passed] < events[at])
+        below[at] = passed + is_lower
+        at, passed = at + np.uint64(1) - is_lower, passed + is_lower
+    key, actual, cases = np.empty(2 * len(events) + 1), np.zeros(2 * len(events) + 1), np.zeros(2 * len(events) + 1)
+    key[0], gap, counted = -np.inf, 0, 0
+    for row, event in enumerate(events):
         if gap == 0 or event != key[gap]:
-            start = passed
-            while passed < len(others) and others[passed] < event:
-                passed += 1
-            cases[gap], start = passed - start, passed
-            while passed < len(others) and others[passed] == event:
-                passed += 1
-            cases[gap + 1], key[gap + 1], key[gap + 2] = passed - start, event, event
+            cases[gap], counted = below[row] - counted, below[row]
+            while counted < len(others) and others[counted] == event:
+                counted += 1
+            cases[gap + 1], key[gap + 1], key[gap + 2] = counted - below[row], event, event
             gap += 2
         actual[gap - 1] += 1
         cases[gap - 1] += 1
-    cases[gap] = len(others) - passed
+    cases[gap] = len(others) - counted
     return key[: gap + 1], actual[: gap + 1], cases[: gap + 1]
 
 

@@ -39,7 +39,7 @@ _NO_DISTRIBUTION = "A mean alone gives no distribution for money, so this exists
 class Headline:
     def __init__(self, subject: Subject) -> None:
         self.subject, names = subject, measures_of(subject.settings)
-        rows = subject.rows.select(unique(subject.columns, ["outcome", "spread", subject.rated]))
+        rows = subject.rows.select(unique(subject.columns, ["outcome", "spread"], subject.rated))
         best = {"coarse": coarsened(("actual", "exposure"))}
         self.study = study = run_study(subject, rows, WHOLE, names, self._jobs, best)
         self._costs: dict[tuple[str, str], tuple[float, float]] = {}
@@ -70,13 +70,13 @@ class Headline:
         if subject.is_events:  # Rare events crowd the top, so their curves need points along both axes.
             jobs["curve"] = coarsened(("actual", "exposure"), ("actual", "exposure"))
         if not model.no_rates:
-            jobs["blocks"] = isotonic(subject.rated)
+            jobs["blocks"] = isotonic(*subject.rated)
         return {name: job.deriving("expected", _expected) for name, job in jobs.items()}
 
     def _fit(self, model: Candidate) -> None:
         subject, study = self.subject, self.study
         for score in subject.scores:
-            self._costs[model.key, score.name] = study.score(model.key, score, self._scale(model))
+            self._costs[model.key, score.name] = study.score(model.key, score, self._scale(model), subject.rated[1])
         if subject.kind != "money":
             coarse = study.results[model.key]["coarse"]
             line = calibration_line(study.rows, model.key, subject.rated, coarse, is_events=subject.is_events)

@@ -41,8 +41,8 @@ class Subject:
     """With a split, the holdout. ``actual`` is capped if there is a cap."""
     training: Rows | None
     models: tuple[Candidate, ...]
-    rated: str
-    """The column of actuals that is zero where there is no exposure."""
+    rated: tuple[str, str]
+    """The columns of actual and exposure that are zero on rows which were never at risk, and so have no rate."""
 
     @property
     def kind(self) -> Kind:
@@ -100,11 +100,15 @@ def subject_of(book: Book, settings: Settings) -> Subject:
         models.append(Candidate(model.name, model.column, model.safer, no_rates, settings.cutoff))
     if settings.cutoff and len(models) > 1:
         models = _with_own_cutoffs(rows, models)
-    if has_unexposed:
-        rows = rows.extend(
-            lambda batch: {"rated": batch["actual"] * (batch["exposure"] > 0)}, ["actual", "exposure"], ["rated"]
-        )
-    return Subject(settings, book, rows, training, tuple(models), "rated" if has_unexposed else "actual")
+    rated = "actual", "exposure"
+    if has_unexposed or "at_risk" in rows.columns:
+        rated, flag = ("rated actual", "rated exposure"), "exposure" if has_unexposed else "at_risk"
+
+        def at_risk(batch: Batch) -> Batch:
+            return {f"rated {name}": batch[name] * (batch[flag] > 0) for name in ("actual", "exposure")}
+
+        rows = rows.extend(at_risk, unique(["actual", "exposure", flag]), rated)
+    return Subject(settings, book, rows, training, tuple(models), rated)
 
 
 def _with_own_cutoffs(rows: Rows, models: list[Candidate]) -> list[Candidate]:
