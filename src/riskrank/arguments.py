@@ -101,7 +101,7 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
         "validate",
         help="validate the models in a scored file",
         usage="riskrank validate FILE --target TARGET --predicted COL [options]",
-        epilog="Exit status: 0 done, 1 a --require rule failed, 2 input or usage refused.",
+        epilog="Exit status: 0 done, 1 a --require rule failed, 2 input or usage refused, 3 a fault in riskrank.",
     )
     validate.add_argument("file", nargs="?", metavar="FILE", help=file_help)
     validate.add_argument(

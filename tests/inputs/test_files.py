@@ -10,6 +10,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -203,6 +204,15 @@ def test_parquet_folder_with_differing_types(tmp_path, write):
     pq.write_table(table[1:], tmp_path / "b.parquet")
     write("", "_SUCCESS")
     assert_clean(load(tmp_path))
+
+
+def test_parquet_parts_are_known_by_content_and_partitions_only_within_the_folder(tmp_path, write):
+    folder, table = tmp_path / "p=0.5" / "book", pa.table(DATA | {"file_index": [7] * 4}).drop_columns("region")
+    for row, region in enumerate(DATA["region"]):
+        (part := folder / f"{row}" / "loss=9" / f"region={quote(region)}").mkdir(parents=True)
+        pq.write_table(table[row : row + 1], part / ("part.parquet.gzip" if row else "part.parquet"))
+    write("A note", folder / "README")
+    assert_clean(load(folder))
 
 
 def test_parquet_names_that_differ_in_case(tmp_path):

@@ -244,3 +244,30 @@ def test_real_rates_pass(shared, name, target, prefix):
     with open_book(shared / "data" / name, layout) as book:
         assert book.grain == "policies"
     assert set(notes(book)) <= {"read_as_rates", "zero_exposure"}
+
+
+@pytest.mark.parametrize("label", ["All", "Total Care"])
+@pytest.mark.parametrize("amounts", ["events", "counts", "money"])
+def test_a_product_named_like_a_total_is_no_totals_row(label, amounts):
+    rng = np.random.default_rng(1)
+    claims = rng.poisson(0.3, 3000)
+    actual = {"events": claims > 0, "counts": claims, "money": claims * rng.lognormal(7, 1, 3000)}[amounts] * 1.0
+    data = {"y": actual, "e": np.ones(3000), "p": rng.random(3000), "product": [label] * 3000}
+    assert load(data, exposure=None, unit_exposure=True).row_count == 3000
+
+
+def test_letters_that_could_mean_false_stay_apart():
+    assert column(load({"y": [*"NFNN"]}, **EVENT, event="F"), "actual") == [0, 1, 0, 0]
+    assert column(load({"y": ["Y", "no", "yes", "N"]}, **EVENT, event="Y"), "actual") == [1, 0, 1, 0]
+    assert column(load({"s": [*"FNON"]}, split="s", holdout="N"), "holdout") == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("labels", [["$500", "€500"], ["20%", "80%"], ["1", "2-"], ["1E3", "1000"]])
+def test_labels_that_read_as_numbers_stay_as_typed(labels):
+    assert load({"g": labels * 2}, by=("g",)).segments[0].levels == tuple(labels)
+
+
+def test_a_premium_rate_becomes_per_row_with_the_event():
+    options = {"target": "event", "predicted_as": "rate", "premium": "t"}
+    assert column(load({"t": [8] * 4}, **options), "premium") == [8, 4, 2, 8]
+    assert column(load({"t": [8] * 4}, **options, premium_as="total"), "premium") == [8] * 4

@@ -113,3 +113,10 @@ def test_the_result_format_is_documented(validate, motor, loans):
     for result in results:
         json.loads(json.dumps(result | {"settings": None}), object_pairs_hook=collect)
     assert {key for key in keys if f"`{key}`" not in page} == {"glm", "gbm", "scorecard"}
+
+
+def test_an_input_named_from_the_home_folder_is_not_overwritten(validate, motor, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    motor[:500].to_excel(tmp_path / "book.xlsx", index=False)
+    with pytest.raises(rr.InputError, match="input"):
+        validate.premium("~/book.xlsx", out="~/book.xlsx")

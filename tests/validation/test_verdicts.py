@@ -106,3 +106,9 @@ def test_a_sampled_book_is_not_condemned_by_unweighted_tests(validate, loans):
     result = validate.event(sample, weight="weight", grade="grade", by="channel")
     assert not faults(result)
     assert "unweighted_tests" in {each["code"] for each in result["findings"]}
+
+
+def test_claims_without_exposure_do_not_make_a_right_model_miscalibrated(validate, book):
+    unexposed = book.nsmallest(40, "rate").assign(exposure=0, claim_count=1)
+    plain, padded = (validate.frequency(rows)["models"]["rate"] for rows in (book, pd.concat([book, unexposed])))
+    assert padded["calibration"]["p"] == plain["calibration"]["p"]

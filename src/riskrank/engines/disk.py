@@ -6,7 +6,7 @@ range is then one run from every part. Attached columns go back the same way, so
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate, chain
 
 import numpy as np
@@ -59,6 +59,14 @@ class DiskRows:
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
         return list(chain.from_iterable(self.each(lambda part: self.part(part, reads).scan(visit, reads))))
+
+    def total(self, visit: Callable[[Batch], Floats], reads: Sequence[str]) -> Floats:
+        def add(share: int) -> Floats:
+            return reduce(np.add, (self.part(part, reads).total(visit, reads) for part in parts[share::shares]))
+
+        parts = [part for part, length in enumerate(self.lengths) if length]
+        shares = min(len(parts), self.spill.budget.workers)
+        return reduce(np.add, self.spill.each(add, shares))
 
     def select(self, columns: Sequence[str]) -> "DiskRows":
         return replace(self, readers={name: self.readers[name] for name in columns})

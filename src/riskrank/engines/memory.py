@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
 from riskrank.ranking.ordering import Ordering, ordering_of
-from riskrank.ranking.rows import Batch, Context, Summary
+from riskrank.ranking.rows import Batch, Context, Floats, Summary
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
+_MOST_SHARES = 32
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class MemoryRows:
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
         return in_parallel(lambda span: visit({name: self.data[name][span] for name in reads}), self.batches())
+
+    def total(self, visit: Callable[[Batch], Floats], reads: Sequence[str]) -> Floats:
+        def add(batches: list[slice]) -> Floats:
+            return reduce(np.add, (visit({name: self.data[name][span] for name in reads}) for span in batches))
+
+        batches = self.batches()
+        shares = [batches[share] for share in spans(len(batches), -(-len(batches) // _MOST_SHARES))]
+        return reduce(np.add, in_parallel(add, shares))
 
     def select(self, columns: Sequence[str]) -> "MemoryRows":
         return MemoryRows({name: self.data[name] for name in columns}, self.batch_rows)

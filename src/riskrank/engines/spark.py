@@ -7,7 +7,8 @@ slice is a function of them alone, so it is the same at every visit.
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import reduce
+from itertools import islice, starmap
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ from riskrank.engines.memory import BATCH_ROWS, MemoryRows
 from riskrank.engines.splitting import Splitter
 from riskrank.engines.steps import Step, after, needed
 from riskrank.ranking.levels import unique
-from riskrank.ranking.rows import Batch, Context, Summary
+from riskrank.ranking.rows import Batch, Context, Floats, Summary
 from riskrank.threads import spans
 
 SLICE_ROWS = 1 << 19
@@ -72,17 +73,22 @@ class SparkRows:
 
     def mapped(self, work: Callable[[int, Batch], Any], reads: Sequence[str], result: str) -> DataFrame:
         """The record batches, with the schema ``result``, that ``work`` makes of the blocks and their numbers."""
+        return self._by_partition(lambda batches: starmap(work, batches), reads, result)
+
+    def _by_partition(
+        self, work: Callable[[Iterator[tuple[int, Batch]]], Iterator[Any]], reads: Sequence[str], result: str
+    ) -> DataFrame:
         steps, starts_from = needed(self.steps, reads)
 
-        def run(records: Iterator[Any]) -> Iterator[Any]:
+        def numbered(records: Iterator[Any]) -> Iterator[tuple[int, Batch]]:
             blocks = blocks_in(records, starts_from)
             while some := dict(islice(blocks, _BLOCKS_PER_VISIT)):
                 if left := [batch for block in some.values() if (batch := after(steps, block, reads))]:
-                    yield work(min(some), join(left))
+                    yield min(some), join(left)
 
         field_of = dict(zip(self.stored, fields(len(self.stored)), strict=True))
         return self.blocks.frame.select("block", *map(field_of.__getitem__, starts_from)).mapInArrow(
-            shipped(run), result
+            shipped(lambda records: work(numbered(records))), result
         )
 
     def summarise(self, visit: Callable[[int, Batch], Summary], reads: Sequence[str]) -> list[Summary]:
@@ -93,6 +99,14 @@ class SparkRows:
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
         return self.summarise(lambda _, batch: visit(batch), reads)
+
+    def total(self, visit: Callable[[Batch], Floats], reads: Sequence[str]) -> Floats:
+        def add(batches: Iterator[tuple[int, Batch]]) -> Iterator[Any]:
+            for number, first in batches:  # Runs once, as the sum takes the rest.
+                yield _record(number, {}, (), dumps(reduce(np.add, (visit(each) for _, each in batches), visit(first))))
+
+        total: Floats = reduce(np.add, _summaries(self._by_partition(add, reads, _stored_schema(()))))
+        return total
 
     def select(self, columns: Sequence[str]) -> "SparkRows":
         return replace(self, columns=unique(columns))

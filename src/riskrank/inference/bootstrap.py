@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inference.intervals import NO_VARIANCE, TOO_FEW_EVENTS, Comparison, Interval
+from riskrank.inference.intervals import NO_VARIANCE, ROUNDING, TOO_FEW_EVENTS, Comparison, Interval
 from riskrank.inference.recipes import Call, statistic_of
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import add_up
@@ -110,7 +110,7 @@ def _summarised(value: float, values: Floats, resamples: int, level: float, *, i
     if len(values) < max(2, (1 - MOST_UNDEFINED) * resamples):
         raise UndefinedError(f"The measure does not exist in {resamples - len(values):,} of {resamples:,} resamples.")
     se = float(values.std(ddof=1))
-    if se < 1e-13 and not (is_difference and abs(value) < 1e-13):
+    if se < ROUNDING and not (is_difference and abs(value) < ROUNDING):
         raise UndefinedError(NO_VARIANCE)
     low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
     if not is_difference:

@@ -23,8 +23,7 @@ class Consistency(NamedTuple):
 
 def consistency(coarse: Groups, score: Score, *, is_events: bool) -> Consistency:
     """Draw events or Poisson counts for each run of a coarse ranking, and fit the real ones on the same runs."""
-    exposed = coarse.sums["exposure"] > 0
-    observed, exposure, expected = (coarse.sums[name][exposed] for name in ("actual", "exposure", "expected"))
+    observed, exposure, expected = (coarse.sums[name] for name in ("actual", "exposure", "expected"))
     rates = expected / exposure
     generator, shape = np.random.default_rng(0), (SIMULATIONS, len(rates))
     if is_events:

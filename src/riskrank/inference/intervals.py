@@ -12,7 +12,7 @@ from riskrank.inference.variance import Error
 
 TOO_FEW_EVENTS = "With fewer than two events there is no variance to estimate."
 NO_VARIANCE = "No row moves this figure, or one alone decides it, so there is no variance to estimate."
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 """A standard error below this is rounding error."""
 
 
@@ -36,7 +36,7 @@ class Comparison(Interval):
 def standard_error(error: Error, at: int) -> float:
     if error.events[at] < 2:
         raise UndefinedError(TOO_FEW_EVENTS)
-    if not _ROUNDING < error.se[at] < np.inf:
+    if not ROUNDING < error.se[at] < np.inf:
         raise UndefinedError(NO_VARIANCE)
     return float(error.se[at])
 
@@ -62,7 +62,7 @@ def wilson(value: float, error: Error, at: int, level: float, most: float) -> In
 
 
 def paired(difference: float, error: Error, level: float) -> Comparison:
-    if abs(difference) <= _ROUNDING and error.se[0] <= _ROUNDING:
+    if abs(difference) <= ROUNDING and error.se[0] <= ROUNDING:
         return Comparison(0.0, 0.0, 0.0, 0.0, 1.0)  # The models agree on every row.
     found = symmetric(difference, error, 0, level)
     return Comparison(**vars(found), p=2 * lower_tail(-abs(difference) / found.se, float(error.freedom[0])))

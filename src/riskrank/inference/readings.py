@@ -50,7 +50,9 @@ class Readings:
         return (1 + value) / 2 if measure in HALVED else value
 
     def error(self, key: str, measure: str) -> Error:
-        return _scaled(self._errors[key, estimated_as(measure)], measure)
+        if (key, measure) not in self._errors:
+            self._errors[key, measure] = _scaled(self._errors[key, estimated_as(measure)], measure)
+        return self._errors[key, measure]
 
     def interval(self, key: str, measure: str, at: int = 0, level: float = 0.95) -> Interval:
         estimate, value = self.study.estimates[key, estimated_as(measure)], self.value(key, measure, at)

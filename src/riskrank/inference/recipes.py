@@ -20,6 +20,9 @@ Measure = Callable[..., float]
 Statistic = Callable[[Numbers], float]
 """A measure as a function of how many times each row is drawn."""
 
+OPTIONS = ("bands", "top", "power")
+"""The arguments of measures that are no data."""
+
 
 @dataclass(frozen=True)
 class Call:
@@ -65,9 +68,7 @@ def call_of(measure: Measure, data: tuple[Any, ...], keywords: dict[str, Any]) -
         raise InputError(f"{measure.__name__} takes no prediction. Pass its other arguments by keyword.")
     bound = inspect.signature(measure).bind(*data, **keywords)
     bound.apply_defaults()
-    options: dict[str, Any] = {
-        name: bound.arguments.pop(name) for name in ("bands", "top", "power") if name in bound.arguments
-    }
+    options: dict[str, Any] = {name: bound.arguments.pop(name) for name in OPTIONS if name in bound.arguments}
     if "top" in options:
         options["top"] = lift.top_share(options["top"])
     return Call(measure.__name__, _SAMPLERS[measure](**bound.arguments), options)

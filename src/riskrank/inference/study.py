@@ -30,6 +30,8 @@ Jobs = Mapping[str, Job[Any]]
 
 BY_BALANCE = frozenset({"lorenz_gini", "normalized_gini", "accuracy_ratio"})
 BY_HINDSIGHT = frozenset({"max_gini", "normalized_gini", "somers_d"})
+BOOTSTRAP_ONLY = frozenset({"ks", "average_precision"})
+_PLAIN_JOBS = {"expected_gini": EXPECTED_BALANCE, "ks": KS, "average_precision": AVERAGE_PRECISION}
 
 
 class Study:
@@ -45,48 +47,40 @@ class Study:
 
     def rank(self, key: str, measures: Collection[str], jobs: Jobs | None = None, top: float = 0.5) -> None:
         """Rank by one model. Measures that compare with hindsight are finished by ``rank_outcomes``."""
-        window = min(0.05, top / 2, (1 - top) / 2)
-        needs: dict[str, tuple[Job[Any] | None, Attachment | None]] = {
-            "balance": (balance(), balance_terms(f"term:{key}")),
-            "expected_gini": (EXPECTED_BALANCE, None),
-            "ks": (KS, None),
-            "average_precision": (AVERAGE_PRECISION, None),
-            "somers_d": (None, within_cells(f"agreement:{key}", f"cell:{key}")),
-            "cumulative_lift": (between(1 - top + np.array([-window, 0, window]), ("actual", "exposure")), None),
-            "edge": (edge_of(top), None),
-        }
-        wanted = {*measures, *(["balance"] if BY_BALANCE & set(measures) else [])}
-        wanted |= {"edge"} if "cumulative_lift" in measures else set()
-        found = self._run(key, {name: need for name, need in needs.items() if name in wanted}, jobs)
+        wanted, term, attachments = set(measures), f"term:{key}", []
+        own: dict[str, Job[Any]] = {name: job for name, job in _PLAIN_JOBS.items() if name in wanted}
+        if wanted & BY_BALANCE:
+            own["balance"] = balance()
+            attachments.append(balance_terms(term))
+        if "somers_d" in wanted:
+            attachments.append(within_cells(f"agreement:{key}", f"cell:{key}"))
+        if "cumulative_lift" in wanted:
+            window = min(0.05, top / 2, (1 - top) / 2)
+            own["window"] = between(1 - top + np.array([-window, 0, window]), ("actual", "exposure"))
+            own["edge"] = edge_of(top)
+        found = self._run(key, own | dict(jobs or {}), attachments)
+
         actual, exposure = self.totals.actual, self.totals.exposure
-        if "lorenz_gini" in measures:
-            self.estimates[key, "lorenz_gini"] = estimates.gini(found["balance"], actual, exposure, f"term:{key}")
-        if "accuracy_ratio" in measures:
-            self.estimates[key, "accuracy_ratio"] = estimates.accuracy_ratio(
-                found["balance"], self.totals, f"term:{key}"
-            )
-        if "cumulative_lift" in measures:
-            bands = found["cumulative_lift"]
-            self.estimates[key, "cumulative_lift"] = estimates.cumulative_lift(bands, top, key, found["edge"])
-        if "expected_gini" in measures:
-            self.estimates[key, "expected_gini"] = Estimate(
-                over(found["expected_gini"], self.expected(key) * exposure), NO_ACTUAL
-            )
-        for name in {"ks", "average_precision"} & set(measures):
-            self.estimates[key, name] = Estimate(
-                np.where(actual * (exposure - actual) > 0, found[name], np.nan), ONE_CLASS
-            )
+        has_both_classes = actual * (exposure - actual) > 0
+        recipes: dict[str, Callable[[], Estimate]] = {
+            "lorenz_gini": lambda: estimates.gini(found["balance"], actual, exposure, term),
+            "accuracy_ratio": lambda: estimates.accuracy_ratio(found["balance"], self.totals, term),
+            "cumulative_lift": lambda: estimates.cumulative_lift(found["window"], top, key, found["edge"]),
+            "expected_gini": lambda: Estimate(over(found["expected_gini"], self.expected(key) * exposure), NO_ACTUAL),
+            "ks": lambda: Estimate(np.where(has_both_classes, found["ks"], np.nan), ONE_CLASS),
+            "average_precision": lambda: Estimate(
+                np.where(has_both_classes, found["average_precision"], np.nan), ONE_CLASS
+            ),
+        }
+        self.estimates.update({(key, name): recipe() for name, recipe in recipes.items() if name in wanted})
 
     def rank_outcomes(self, keys: Sequence[str], measures: Collection[str], jobs: Jobs | None = None) -> None:
         """Rank by observed rate, once for all the models that ``rank`` has been through."""
-        needs: dict[str, tuple[Job[Any] | None, Attachment | None]] = {
-            "balance": (balance(), balance_terms("term:outcome"))
-        }
+        attachments = [balance_terms("term:outcome")]
         if "somers_d" in measures:
-            needs["comparable"] = None, comparable("comparable")
-            for key in keys:
-                needs[key] = None, across_cells(f"agreement:{key}", f"cell:{key}", self._cell_counts[key])
-        best = self._run("outcome", needs, jobs)["balance"]
+            attachments.append(comparable("comparable"))
+            attachments += [across_cells(f"agreement:{key}", f"cell:{key}", self._cell_counts[key]) for key in keys]
+        best = self._run("outcome", {"balance": balance(), **(jobs or {})}, attachments)["balance"]
         if "max_gini" in measures:
             self.estimates["outcome", "max_gini"] = estimates.gini(best, *self.totals[:2], "term:outcome")
         for key in keys if "normalized_gini" in measures else ():
@@ -100,14 +94,12 @@ class Study:
 
     def rank_against(self, key: str, bases: Sequence[str], jobs: Jobs | None = None) -> None:
         """Rank by a ratio. For each column of base premium, estimate the Gini against it under that column's name."""
-        found = self._run(
-            key, {base: (balance(base), balance_terms(f"term:{key}:{base}", base)) for base in bases}, jobs
-        )
+        terms = {base: f"term:{key}:{base}" for base in bases}
+        attachments = [balance_terms(term, base) for base, term in terms.items()]
+        found = self._run(key, {base: balance(base) for base in bases} | dict(jobs or {}), attachments)
         premiums = self.levels.totals(self.rows, bases, lambda batch: [batch[base] for base in bases])
         for base, premium in zip(bases, premiums, strict=True):
-            self.estimates[key, base] = estimates.gini(
-                found[base], self.totals.actual, premium, f"term:{key}:{base}", base
-            )
+            self.estimates[key, base] = estimates.gini(found[base], self.totals.actual, premium, terms[base], base)
 
     def expected(self, key: str) -> Floats:
         expected: Floats = self._weighted_totals([key])[0]
@@ -137,14 +129,9 @@ class Study:
             self.rows, ["exposure", *columns], lambda batch: [batch["exposure"] * batch[name] for name in columns]
         )
 
-    def _run(
-        self, key: str, needs: Mapping[str, tuple[Job[Any] | None, Attachment | None]], more: Jobs | None
-    ) -> dict[str, Any]:
-        jobs = {name: job for name, (job, _) in needs.items() if job} | dict(more or {})
-        attachments = [attachment for _, attachment in needs.values() if attachment]
-        self.results[key], self.rows, self._cell_counts[key] = self._walk(
-            self.rows, key, jobs, attachments, self.levels
-        )
+    def _run(self, key: str, jobs: Jobs, attachments: Sequence[Attachment]) -> dict[str, Any]:
+        walked = self._walk(self.rows, key, jobs, attachments, self.levels)
+        self.results[key], self.rows, self._cell_counts[key] = walked
         return self.results[key]
 
 

@@ -14,7 +14,7 @@ from riskrank.inference.intervals import Comparison, Interval
 from riskrank.inference.level import claims_of, design_effect_of, level_intervals, require_sizes
 from riskrank.inference.readings import Readings, estimated_as
 from riskrank.inference.recipes import Call, Measure, call_of
-from riskrank.inference.study import BY_BALANCE, BY_HINDSIGHT, Study
+from riskrank.inference.study import BOOTSTRAP_ONLY, BY_BALANCE, BY_HINDSIGHT, Study
 from riskrank.inputs.arrays import Column, as_labels, check_aligned, check_length
 from riskrank.inputs.scalars import fraction, whole_number
 from riskrank.measures.amounts import spread_of
@@ -75,7 +75,8 @@ def compare(
 ) -> Comparison:
     """A measure of model a minus that of model b on the same rows, with a paired interval and two-sided test.
 
-    The keywords are those of ``interval``. A difference of deviances exists even with nil claims and recoveries.
+    The keywords are those of ``interval``, but for ``counts``. A difference of deviances exists even with nil claims
+    and recoveries.
 
     >>> import riskrank as rr
     >>> compare(rr.auc, [0, 0, 0, 1, 1], [1, 2, 3, 2, 4], [1, 2, 3, 2, 4]).p
@@ -100,7 +101,7 @@ def _cluster_codes(cluster: Column | None, actual: Column, call: Call) -> Floats
 def _bootstraps(call: Call, method: Method | None) -> bool:
     if method not in (None, "analytic", "bootstrap"):
         raise InputError(f'method is {method!r}. Give "analytic" or "bootstrap".')
-    only = call.name in ("ks", "average_precision") or call.options.get("bands") is not None
+    only = call.name in BOOTSTRAP_ONLY or call.options.get("bands") is not None
     if only and method == "analytic":
         raise InputError(f'This form of {call.name} has no analytic interval. Use method="bootstrap".')
     return only or method == "bootstrap"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from riskrank.ranking.compiling import summing_kernel
-from riskrank.ranking.groups import Groups, Job, add_up
+from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import Level, Levels, unique
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows
 from riskrank.ranking.walk import walk
@@ -79,32 +79,35 @@ def errors_of(
     pairs = [pair for pair in pairs if pair[0] in known and pair[1] in known]
     reported: dict[Name | tuple[Name, Name], Estimate] = dict(known.items())
     reported.update({pair: known[pair[0]] for pair in pairs})
-    is_clustered = "cluster" in rows.columns
 
     def moments(units: Batch, level: Level, influences: Sequence[Floats]) -> Floats:
-        """Units, events, and the actual's second and fourth moments; then each influence's first, second and fourth."""
+        """By level: the units, events and rows, and then the powers of the actual and of each influence."""
         count, named = units["count"], dict(zip(known, influences, strict=True))
         terms: list[tuple[Floats, Floats | None]] = [(values, None) for values in (units["actual"], *influences)]
         terms += [(named[first], named[second]) for first, second in pairs]
-        totals = np.zeros((len(terms), 3, levels.count))
-        for sums, (values, less) in zip(totals, terms, strict=True):
+        totals = np.zeros((1 + len(terms), 3, levels.count))
+        totals[0] = [levels.add(level, each) for each in (count, count * (units["actual"] != 0), units["rows"])]
+        for sums, (values, less) in zip(totals[1:], terms, strict=True):
             _add_moments(count, values, less, None if isinstance(level, int) else level, sums)
-        counts = levels.add(level, count), levels.add(level, count * (units["actual"] != 0))
-        return np.vstack([*counts, totals.reshape(-1, levels.count)[1:]])
+        return totals
 
-    totals = (_over_clusters if is_clustered else _over_rows)(rows, levels, list(known.values()), moments)
-    units, events, squares, fourths = totals[:4]
-    # A handful of clusters bounds the degrees of freedom, whatever the measure.
-    most = np.where(units < totals[-1], units - 1, np.inf) if is_clustered else np.inf
-    errors: dict[Name | tuple[Name, Name], Error] = {}
+    is_clustered = "cluster" in rows.columns
+    counts, actual, *powers = (_over_clusters if is_clustered else _over_rows)(rows, levels, [*known.values()], moments)
+    return {
+        name: _error_of(estimate, own, actual, counts, is_clustered)
+        for (name, estimate), own in zip(reported.items(), powers, strict=True)
+    }
+
+
+def _error_of(estimate: Estimate, powers: Floats, actual: Floats, counts: Floats, is_clustered: bool) -> Error:
+    """``powers`` and ``actual`` sum the first, second and fourth powers of the influence and of the actual."""
+    (first, second, fourth), (units, events, rows) = powers, counts
     with np.errstate(all="ignore"):
-        for index, (name, estimate) in enumerate(reported.items()):
-            first, second, fourth = totals[4 + 3 * index : 7 + 3 * index]
-            variance = (second - first**2 / units) * (units - 1) / units if estimate.leaves_out else second
-            effective = {"normal": np.inf, "claims": squares**2 / fourths, "influence": second**2 / fourth}
-            freedom = np.fmin(2 + effective[estimate.tails] * np.ones(levels.count), most)
-            errors[name] = Error(np.sqrt(np.maximum(variance, 0.0)), freedom, events, int(units.sum()) * is_clustered)
-    return errors
+        variance = (second - first**2 / units) * (units - 1) / units if estimate.leaves_out else second
+        effective = {"normal": np.inf, "claims": actual[1] ** 2 / actual[2], "influence": second**2 / fourth}
+    # A handful of clusters bounds the degrees of freedom, whatever the measure.
+    freedom = np.fmin(2 + effective[estimate.tails], np.where(units < rows, units - 1, np.inf))
+    return Error(np.sqrt(np.maximum(variance, 0.0)), freedom, events, int(units.sum()) * is_clustered)
 
 
 Moments = Callable[[Batch, Level, Sequence[Floats]], Floats]
@@ -137,15 +140,15 @@ def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Estimate], moment
         else:
             unit, shares = batch, [_influence(estimate, batch, level) for estimate in estimates]
         with np.errstate(all="ignore"):
-            return moments(unit, level, shares)
+            return moments(unit | {"rows": count}, level, shares)
 
     with np.errstate(all="ignore"):
-        totals: Floats = add_up(rows.scan(visit, reads))
+        totals: Floats = rows.total(visit, reads)
     return totals
 
 
 def _over_clusters(rows: Rows, levels: Levels, estimates: Sequence[Estimate], moments: Moments) -> Floats:
-    """A cluster is a tie in the ordering by cluster, so ranking pools it. The last total is the number of rows."""
+    """A cluster is a tie in the ordering by cluster, so ranking pools it."""
     linear = {f"influence:{index}": estimate for index, estimate in enumerate(estimates) if not estimate.leaves_out}
     sums = unique(["actual", "count"], list(linear), *(estimate.reads for estimate in estimates if estimate.leaves_out))
 
@@ -155,19 +158,27 @@ def _over_clusters(rows: Rows, levels: Levels, estimates: Sequence[Estimate], mo
         influences = {name: _influence(estimate, batch, levels.of(batch)) for name, estimate in linear.items()}
         return influences | {name: column.compute(batch) for name, column in derived.items()}
 
-    def visit(clusters: Groups) -> Floats:
+    def visit(clusters: Groups) -> tuple[Integers, Floats]:
         level = clusters.levels.repeat(np.diff(clusters.starts)) if levels.column else 0
         influences = [
             _influence(estimate, clusters.sums, level) if estimate.leaves_out else clusters.sums[f"influence:{index}"]
             for index, estimate in enumerate(estimates)
         ]
         count = clusters.sums["count"]
-        totals = moments(clusters.sums | {"count": np.minimum(count, 1)}, level, influences)
-        return np.vstack([totals, levels.add(level, count)])
+        totals = moments(clusters.sums | {"count": np.minimum(count, 1), "rows": count}, level, influences)
+        return clusters.levels, totals[..., clusters.levels]  # A slice holds few of the levels.
+
+    def merge(parts: list[tuple[Integers, Floats]]) -> Floats:
+        totals = np.zeros((*parts[0][1].shape[:2], levels.count))
+        for held, part in parts:
+            totals[..., held] += part
+        return totals
 
     sources = [estimate.reads for estimate in linear.values()] + [column.reads for column in derived.values()]
     reads = unique(["count"], levels.reads, *sources)
     extended = rows.extend(row_terms, reads, [*linear, *derived]).select(unique(["cluster"], levels.reads, sums))
     with np.errstate(all="ignore"):
-        totals: Floats = walk(extended, "cluster", {"moments": Job(sums, visit)}, levels=levels).results["moments"]
+        totals: Floats = walk(extended, "cluster", {"moments": Job(sums, visit, merge)}, levels=levels).results[
+            "moments"
+        ]
     return totals

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -99,15 +100,13 @@ def _detect_encoding(path: Path) -> str:
                 return "utf_8"
         block += file.readline(_BLOCK)
         block += file.read(len(block) % 2 if b"\0" in block else 0)
-    with suppress(UnicodeError):  # Detection can prefer another encoding even for valid UTF-8.
-        if "\0" not in codecs.getincrementaldecoder("utf_8")().decode(block):
-            return "utf_8"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(block, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if best is None:
+    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not matches:
         raise UnicodeError
-    return best.encoding
+    # The best match is the one that looks most like prose, which a table in valid UTF-8 need not.
+    return min(matches, key=lambda match: match.encoding != "utf_8" or "\0" in str(match)).encoding
 
 
 def _lines(text: TextIO) -> Iterator[str]:

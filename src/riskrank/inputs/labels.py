@@ -57,7 +57,7 @@ def levels_of(texts: Sequence[str], order: Callable[[str], Any] = natural_order)
 
 def outcomes_of(texts: Sequence[str], name: str, event: str | None) -> list[float]:
     """1 for the event, 0 for the other outcome and NaN for a blank."""
-    is_event = _matcher(event or "1")
+    is_event = _matcher(event or "1", [text for text in texts if event and (text == event or not is_blank(text))])
     texts = [text if is_event(text) or not is_blank(text) else "" for text in texts]
     levels, _ = levels_of(texts)
     truths = all(fold(level) in _TRUTH for level in levels)
@@ -75,7 +75,7 @@ def outcomes_of(texts: Sequence[str], name: str, event: str | None) -> list[floa
 
 def holdout_of(texts: Sequence[str], name: str, holdout: str) -> list[float]:
     """1 for the holdout, 0 for any other label and NaN for a blank."""
-    is_holdout = _matcher(holdout)
+    is_holdout = _matcher(holdout, texts)
     if not any(map(is_holdout, texts)):
         raise InputError(
             f"--holdout {quoted(holdout)} is not in column {quoted(name)}, which holds {listed(levels_of(texts)[0])}."
@@ -83,7 +83,13 @@ def holdout_of(texts: Sequence[str], name: str, holdout: str) -> list[float]:
     return [float(is_holdout(text)) if fold(text) else math.nan for text in texts]
 
 
-def _matcher(label: str) -> Callable[[str], bool]:
-    """Match a label, letting 1, true and yes stand for one another, since formats store them differently."""
-    wanted = _TRUTH.get(fold(label), fold(label))
-    return lambda text: _TRUTH.get(fold(text), fold(text)) == wanted
+def _matcher(label: str, texts: Sequence[str]) -> Callable[[str], bool]:
+    """Match a label. Formats store truth differently, so 1, true and yes stand for one another.
+
+    A label that is there as typed matches only itself, unless the column holds just those words and their opposites.
+    So the event F is not N in a column of F and N.
+    """
+    wanted, held = fold(label), {fold(text) for text in texts} - {""}
+    if wanted in held and {_TRUTH.get(text) for text in held} != {0.0, 1.0}:
+        return lambda text: fold(text) == wanted
+    return lambda text: _TRUTH.get(fold(text), fold(text)) == _TRUTH.get(wanted, wanted)

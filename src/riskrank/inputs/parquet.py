@@ -3,13 +3,17 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from riskrank.errors import InputError
 from riskrank.inputs.headers import find_columns
+from riskrank.inputs.labels import fold
+from riskrank.inputs.numerals import literal
 from riskrank.inputs.source import Line
 from riskrank.inputs.table import Connection, Table, path_sql
 from riskrank.inputs.wording import quoted
 
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _PERIODS = {
     "period[D]": "DATE '1970-01-01' + {0}::INTEGER",
     "period[M]": "strftime(DATE '1970-01-01' + to_months({0}::INTEGER), '%Y-%m')",
@@ -21,12 +25,15 @@ _PERIODS = {
 def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Table:
     files = _parts(path) if path.is_dir() else [path]
     # Without union_by_name, every file would be cast to the types of the first.
-    scan = f"""read_parquet([{", ".join(map(path_sql, files))}], union_by_name = true,
-        hive_partitioning = {"true, hive_types_autocast = false" if path.is_dir() else "false"})"""
-    header = connection.sql(f"FROM {scan}").columns
-    stored = _stored_names(files[0], connection)
-    indexes = find_columns(stored + header[len(stored) :], names)
+    scan = f"read_parquet([{', '.join(map(path_sql, files))}], union_by_name = true, hive_partitioning = false)"
+    header, stored = connection.sql(f"FROM {scan}").columns, _stored_names(files[0], connection)
+    partitions = _partitions(path, files, header) if path.is_dir() else {}
+    indexes = find_columns([*stored, *header[len(stored) :], *partitions], names)
     relation = f"{scan} AS parts({', '.join(f'c{index}' for index in range(len(header)))})"
+    if added := [
+        f"{values}[file_index::BIGINT + 1] AS c{at}" for at, values in enumerate(partitions.values(), len(header))
+    ]:
+        relation, header = f"(SELECT *, {', '.join(added)} FROM {relation})", [*header, *partitions]
     units = _period_units(files[0], connection)
     if periods := [_period_sql(header[at], at, units[header[at]]) for at in {*indexes.values()} if header[at] in units]:
         relation = f"(SELECT * REPLACE ({', '.join(periods)}) FROM {relation})"
@@ -59,18 +66,38 @@ def _parts(folder: Path) -> list[Path]:
         for file in sorted(folder.rglob("*"))
         if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
     ]
-    parts = [file for file in files if file.suffix.lower() in (".parquet", ".parq", ".pq", "")]
+    parts = [file for file in files if file.suffix.lower() in (".parquet", ".parq", ".pq") or _is_parquet(file)]
     if not parts:
         raise InputError(f"The folder {quoted(str(folder))} holds no Parquet files. Name a file instead.")
     return parts
 
 
+def _is_parquet(file: Path) -> bool:
+    with file.open("rb") as content:
+        return content.read(4) == b"PAR1"
+
+
+def _partitions(folder: Path, files: Sequence[Path], header: Sequence[str]) -> dict[str, str]:
+    """For each ``name=value`` folder within ``folder`` that is no column of the files, every file's value as SQL.
+
+    DuckDB's own reading of them takes in the folders above too, and lets them replace a column.
+    """
+    folders = [[part.partition("=") for part in file.relative_to(folder).parent.parts] for file in files]
+    own = [{unquote(name): unquote(value) for name, is_pair, value in parts if is_pair} for parts in folders]
+
+    def values(name: str) -> str:
+        texts = (found.get(name, _NO_VALUE) for found in own)
+        return f"[{', '.join('NULL' if text == _NO_VALUE else literal(text) for text in texts)}]::VARCHAR[]"
+
+    names = dict.fromkeys(name for found in own for name in found if fold(name) not in map(fold, header))
+    return {name: f"({values(name)})" for name in names}
+
+
 def _stored_names(file: Path, connection: Connection) -> list[str]:
     """The file's own column names: DuckDB renames a column that differs from another only in case."""
     names, nested = [], 0
-    for name, children in connection.sql(f"SELECT name, num_children FROM parquet_schema({path_sql(file)})").fetchall()[
-        1:
-    ]:
+    _, *fields = connection.sql(f"SELECT name, num_children FROM parquet_schema({path_sql(file)})").fetchall()
+    for name, children in fields:
         if nested:
             nested -= 1
         else:

@@ -37,6 +37,10 @@ def as_rates(source: Source, columns: Mapping[str, Column], layout: Layout) -> t
     rows, notes = source.rows, list[Note]()
     if from_counts and (layout.predicted_as == "rate" or (layout.predicted_as == "total" and not layout.outcome)):
         rows, notes = _as_probabilities(source, models, layout.predicted_as == "rate")
+    if from_counts and premium and "exposure" in columns and layout.premium_as != "total":  # An event is per row.
+        rows = rows.extend(
+            lambda batch: {"premium": batch["premium"] * batch["exposure"]}, ["premium", "exposure"], ["premium"]
+        )
     if per is None:
         return rows, notes
     unstated = models if layout.predicted_as is None and layout.target != "event" else []

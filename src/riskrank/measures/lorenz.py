@@ -160,7 +160,11 @@ def best_lorenz_curve(
     trials: Column | None = None,
     event: object = None,
 ) -> LorenzCurve:
-    """The Lorenz curve behind ``max_gini``."""
+    """The Lorenz curve behind ``max_gini``.
+
+    >>> best_lorenz_curve([0, 30, 0, 10]).actual_share.tolist()
+    [0.0, 0.0, 0.25, 1.0]
+    """
     return LorenzCurve(*shares_of(ranking_of(hindsight_sample(actual, exposure, sample_weight, trials, event))))
 
 
@@ -172,12 +176,20 @@ def ordered_lorenz_curve(
     base: Column,
     sample_weight: Column | None = None,
 ) -> OrderedLorenzCurve:
-    """The curve behind ``ordered_gini``."""
+    """The curve behind ``ordered_gini``.
+
+    >>> ordered_lorenz_curve([50, 150], [60, 140], base=[100, 100]).actual_share.tolist()
+    [0.0, 0.25, 1.0]
+    """
     return OrderedLorenzCurve(*shares_of(ranking_of(ordered_sample(actual, predicted, exposure, base, sample_weight))))
 
 
 def inequality_curve(values: Column, *, sample_weight: Column | None = None) -> InequalityCurve:
-    """The curve behind ``inequality_gini``."""
+    """The curve behind ``inequality_gini``.
+
+    >>> inequality_curve([30, 10]).value_share.tolist()
+    [0.0, 0.25, 1.0]
+    """
     return InequalityCurve(*shares_of(ranking_of(inequality_sample(values, sample_weight))))
 
 

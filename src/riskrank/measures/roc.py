@@ -179,7 +179,11 @@ def cap_curve(
     sample_weight: Column | None = None,
     higher_is: Direction = "riskier",
 ) -> CapCurve:
-    """The cumulative accuracy profile: the Lorenz curve read from the riskiest end."""
+    """The cumulative accuracy profile: the Lorenz curve read from the riskiest end.
+
+    >>> cap_curve([0, 0, 1, 1], [1, 2, 2, 3]).selection_rate.tolist()
+    [0.0, 0.25, 0.75, 1.0]
+    """
     sample = checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)
     threshold, events, non_events = selections_of(ranking_of(sample), sample.safer)
     return CapCurve((events + non_events) / (events[-1] + non_events[-1]), events / events[-1], threshold)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskrank.ranking.groups import add_up
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows
 from riskrank.ranking.sums import sum_of_products
 
@@ -41,7 +40,7 @@ class Levels:
                 return np.array([self.add(level, values) for values in terms(batch)])
 
         with np.errstate(invalid="ignore"):
-            totals: Floats = add_up(rows.scan(visit, unique(reads, self.reads)))
+            totals: Floats = rows.total(visit, unique(reads, self.reads))
         return totals
 
 

@@ -1,6 +1,7 @@
 """Pool the rows of arrays by key, without tracking where each row went. This is all that a point estimate needs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,31 +47,53 @@ def pool(
     """
     if len(keys) <= BLOCK_ROWS:
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
-    probed = np.sort(probe_rows(len(keys), 2048))
-    marked = np.count_nonzero(columns[0][probed]) / len(probed) if compact and columns[0] is not None else 1.0
-    distinct, rises = _distinct(keys[probed]), np.sign(np.diff(keys[probed].clip(-1e300, 1e300, dtype=np.float64)))
-
-    if distinct <= shortcuts.MOST_HASHED_KEYS and (few := shortcuts.hashed(keys, columns, weights)):
+    marks = columns[0] if compact else None
+    shape = _shape_of(keys, marks)
+    if shape.distinct <= shortcuts.MOST_HASHED_KEYS and (few := shortcuts.hashed(keys, columns, weights)):
         return [reduce(*_pool_slice(few[0], list(few[1]), None, compact=False))]
-    if not rises.min() < 0 < rises.max() and (parts := shortcuts.pool_sorted(keys, columns, weights, reduce)):
+    if shape.looks_sorted and (parts := shortcuts.pool_sorted(keys, columns, weights, reduce)):
         return parts
-    is_plain = binary and weights is None and len(columns) == 2 and columns[1] is None
-    if is_plain and marked > _MANY_EVENTS and columns[0] is not None:
-        return shortcuts.pool_classes(keys, columns[0], reduce)
-    if min(marked * len(keys), distinct) <= MOST_PIVOTS:
+    only_counts = binary and weights is None and len(columns) == 2 and columns[1] is None
+    if only_counts and marks is not None and shape.marked > _MANY_EVENTS:
+        return shortcuts.pool_classes(keys, marks, reduce)
+    if min(shape.marked * len(keys), shape.distinct) <= MOST_PIVOTS:
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
 
-    cutting = Cutting(keys, BLOCK_ROWS if marked > 0.25 else 2 * BLOCK_ROWS)
-    arrays = {id(array): array for array in (keys, *columns, weights) if array is not None}
-    types = {id(columns[0]): np.uint8} if binary else {}
-    moved = {identity: cutting.arranged(array, types.get(identity)) for identity, array in arrays.items()}
+    # With few pivots among its rows, a longer range still fits in the cache.
+    cutting = Cutting(keys, BLOCK_ROWS if shape.marked > 0.25 else 2 * BLOCK_ROWS)
+    keys = cutting.arranged(keys)
+    types = [np.uint8 if binary else None] + [None] * len(columns)
+    moved = [
+        None if column is None else cutting.arranged(column, dtype)
+        for column, dtype in zip([*columns, weights], types, strict=True)
+    ]
 
     def pool_range(rows: slice) -> Result:
-        part = {identity: array[rows] for identity, array in moved.items()}
-        cut_columns = [part.get(id(column)) for column in columns]
-        return reduce(*_pool_slice(part[id(keys)], cut_columns, part.get(id(weights)), compact))
+        *own_columns, own_weights = (part_of(column, rows) for column in moved)
+        return reduce(*_pool_slice(keys[rows], own_columns, own_weights, compact))
 
     return in_parallel(pool_range, cutting.ranges)
+
+
+class _Shape(NamedTuple):
+    """What a probe of the rows suggests. It picks a way to pool them, and every way gives the same sums."""
+
+    marked: float
+    """The share of rows whose key must be a pivot."""
+    distinct: float
+    looks_sorted: bool
+
+
+def _shape_of(keys: Numbers, marks: Numbers | None) -> _Shape:
+    rows = np.sort(probe_rows(len(keys), 2048))
+    probes = keys[rows]
+    _, repeats = np.unique(probes, return_counts=True)
+    once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
+    return _Shape(
+        marked=1.0 if marks is None else float(np.count_nonzero(marks[rows]) / len(rows)),
+        distinct=float(len(repeats) + once**2 / (2 * twice + 1)),  # Chao's estimate.
+        looks_sorted=bool((probes[1:] >= probes[:-1]).all() or (probes[1:] <= probes[:-1]).all()),
+    )
 
 
 def pool_block(
@@ -92,13 +115,6 @@ def _sums_at(
     tally(slots, actual, weights, actuals)
     tally(slots, exposure, weights, exposures)
     return actuals, exposures
-
-
-def _distinct(probes: Numbers) -> float:
-    """Chao's estimate of the number of distinct keys among all the rows."""
-    _, repeats = np.unique(probes, return_counts=True)
-    once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
-    return float(len(repeats) + once**2 / (2 * twice + 1))
 
 
 def grid_for(keys: Numbers, marks: Numbers | None) -> Grid:

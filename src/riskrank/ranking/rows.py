@@ -28,6 +28,9 @@ class Rows(Protocol):
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
         """Visit every batch once, with the columns ``reads``."""
 
+    def total(self, visit: Callable[[Batch], Floats], reads: Sequence[str]) -> Floats:
+        """The sum of the visits, in a fixed order. They may be large, so only a few are held at once."""
+
     def select(self, columns: Sequence[str]) -> "Rows":
         """Keep these columns, so that no later ordering has to move the others."""
 

@@ -12,7 +12,7 @@ from riskrank.ranking.cutting import sorted_probes
 from riskrank.ranking.pivots import Columns, add_by_slot
 from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.ranking.sums import part_of
-from riskrank.threads import in_parallel, spans, thread_count
+from riskrank.threads import in_parallel, spans
 
 Result = TypeVar("Result")
 Reduce = Callable[[Floats, Sequence[Floats]], Result]
@@ -144,7 +144,8 @@ def _interleave(events: Floats, others: Floats) -> tuple[Floats, Floats, Floats]
 
 def pool_classes(keys: Numbers, events: Numbers, reduce: Reduce[Result]) -> list[Result]:
     """Compact groups of unweighted events and cases with finite keys. Each class is sorted, and no row is looked up."""
-    count = min(8, thread_count())  # Counts are exact, so the number of threads cannot change a sum.
+    # Each range reads all the keys, so there are only as many as it takes to busy a few threads.
+    count = 2 if len(keys) < 1 << 24 else 4
     bounds = [-np.inf, *sorted_probes(keys, 512 * count)[512::512].tolist(), np.inf]
 
     def pool_range(ends: tuple[float, float]) -> list[Result]:

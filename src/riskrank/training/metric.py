@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from riskrank.errors import InputError
-from riskrank.inference.recipes import Measure
+from riskrank.inference.recipes import OPTIONS, Measure
 from riskrank.measures import concordance, lift, lorenz, roc, scores
 
 _RANKINGS = (
@@ -20,7 +20,6 @@ _RANKINGS = (
     lift.cumulative_lift,
 )
 _LOSSES = (scores.deviance, scores.brier, scores.log_loss)
-_OPTIONS = ("bands", "top", "power")
 
 Offset = Literal["exposure", "prediction"] | None
 """What an offset under a log link is the log of. None means exposure, unless the rows leave that in doubt."""
@@ -41,7 +40,7 @@ class Metric:
             names = ", ".join(f"rr.{known.__name__}" for known in _RANKINGS + _LOSSES)
             shown = getattr(measure, "__name__", repr(measure))
             raise InputError(f"A model cannot be tuned on {shown}. Pass one of the functions {names}.")
-        allowed = [name for name in _OPTIONS if name in inspect.signature(measure).parameters]
+        allowed = [name for name in OPTIONS if name in inspect.signature(measure).parameters]
         if unknown := sorted(options.keys() - allowed):
             raise InputError(
                 f"{measure.__name__} takes no {unknown[0]}= while training. "

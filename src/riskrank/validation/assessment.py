@@ -8,7 +8,7 @@ import numpy as np
 from riskrank.inference.intervals import Interval
 from riskrank.inference.level import level_intervals, require_sizes
 from riskrank.inference.readings import Readings, estimated_as
-from riskrank.inference.study import BY_HINDSIGHT, Jobs, Study
+from riskrank.inference.study import BOOTSTRAP_ONLY, BY_HINDSIGHT, Jobs, Study
 from riskrank.measures.amounts import Claims
 from riskrank.progress import announce
 from riskrank.ranking.levels import Levels
@@ -17,7 +17,7 @@ from riskrank.validation.figures import Figure, figure, undefined
 from riskrank.validation.subject import Candidate, Subject
 
 _OF_RATES = {"actual_to_expected", "expected_gini", "deviance", "log_loss", "brier"}
-_WITHOUT_INTERVAL = {"expected_gini", "ks", "average_precision"}
+_WITHOUT_INTERVAL = {"expected_gini", *BOOTSTRAP_ONLY}
 
 
 def reason_withheld(subject: Subject, model: Candidate, measure: str) -> str | None:
@@ -96,5 +96,5 @@ class Assessment:
         if name in _WITHOUT_INTERVAL:
             return figure(value)
         if name == "actual_to_expected":
-            return figure(value, grouped if grouped and self.subject.kind != "counts" else level_interval)
+            return figure(value, self.subject.no_level_limits or level_interval)
         return figure(value, grouped or (lambda: self.readings.interval(key, name, at)))

@@ -51,9 +51,11 @@ def credit_of(subject: Subject, model: Candidate, auc: Figure) -> dict[str, Any]
 
     def terms(batch: Batch) -> list[Floats]:
         obligors, defaults = batch["count"], batch["count"] * (batch["actual"] > 0)
-        return [obligors, defaults, obligors * batch[key], *credit.spiegelhalter_terms(obligors, defaults, batch[key])]
+        at_risk = batch[subject.rated[1]] > 0
+        brier = credit.spiegelhalter_terms(obligors * at_risk, defaults * at_risk, batch[key])
+        return [obligors, defaults, obligors * batch[key], *brier]
 
-    totals = levels.totals(subject.rows, ["actual", "count", key], terms)
+    totals = levels.totals(subject.rows, ["actual", "count", key, subject.rated[1]], terms)
     risk = ratio(totals[2], totals[0]) + 0.0
     order = [at for at in risk.argsort(kind="stable") if totals[0, at]]
     order.sort(key=lambda at: names[at] == MISSING)
@@ -100,9 +102,7 @@ def _test(test: Callable[..., tuple[float, float]], *arguments: Any) -> dict[str
 
 def _auc_on_grades(subject: Subject, levels: Levels, risk: Floats) -> Figure:
     rows = subject.rows.extend(lambda batch: {"risk": risk[levels.of(batch)]}, levels.reads, ["risk"])
-    study = Study(
-        rows.select(["actual", "exposure", "count", "risk", *(["cluster"] if subject.settings.cluster else [])])
-    )
+    study = Study(rows.select([*subject.unit_columns, "risk"]))
     study.rank("risk", {"accuracy_ratio"})
     readings = Readings(study)
     return figure(partial(readings.value, "risk", "auc"), subject.grouped or partial(readings.interval, "risk", "auc"))

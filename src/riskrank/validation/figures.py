@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inference.intervals import Interval
+from riskrank.inference.intervals import Comparison, Interval, paired
+from riskrank.inference.variance import Error
 from riskrank.measures.tables import Table
 
 Figure = dict[str, Any]
@@ -27,6 +28,22 @@ def figure(value: Callable[[], float], interval: Callable[[], Interval] | str | 
         return found | vars(interval()) if interval else found
     except UndefinedError as error:
         return found | {"reason": str(error)}
+
+
+def gap(first: Figure, second: Figure, freedom: float) -> Figure:
+    """One figure minus another that comes from other rows."""
+    if first["value"] is None or second["value"] is None:
+        return undefined(first.get("reason") or second["reason"]) | {"p": None}
+    difference = first["value"] - second["value"]
+
+    def test() -> Comparison:
+        se = math.hypot(first["se"], second["se"])
+        return paired(difference, Error(np.array([se]), np.array([freedom]), np.array([np.inf])), 0.95)
+
+    found = figure(
+        lambda: difference, test if first["se"] and second["se"] else first.get("reason") or second.get("reason")
+    )
+    return found | {"p": found.get("p")}
 
 
 def records(table: Table | Mapping[str, Any], numbered: bool = False) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from riskrank.inference.intervals import holm
 from riskrank.inference.level import claims_of, design_effect_of
 from riskrank.inference.line import calibration_line
 from riskrank.inference.readings import Readings
-from riskrank.inference.study import Jobs
+from riskrank.inference.study import BOOTSTRAP_ONLY, Jobs
 from riskrank.measures.calibration import decomposition, reliability_table
 from riskrank.measures.lift import banding, lift_table
 from riskrank.measures.lorenz import shares_of
@@ -31,7 +31,6 @@ from riskrank.validation.figures import Figure, figure, records, undefined
 from riskrank.validation.subject import Candidate, Subject
 
 _NOT_COMPARED = {"max_gini", "expected_gini", "somers_d"}
-_WITHOUT_TEST = {"ks", "average_precision"}
 _PARTS = ("miscalibration", "discrimination", "uncertainty")
 _NO_DISTRIBUTION = "A mean alone gives no distribution for money, so this exists only for counts and events."
 
@@ -71,6 +70,8 @@ class Headline:
             jobs["curve"] = coarsened(("actual", "exposure"), ("actual", "exposure"))
         if not model.no_rates:
             jobs["blocks"] = isotonic(*subject.rated)
+        if subject.kind != "money" and subject.rated != sums[:2]:
+            jobs["rated"] = coarsened((*sums, *subject.rated))
         return {name: job.deriving("expected", _expected) for name, job in jobs.items()}
 
     def _fit(self, model: Candidate) -> None:
@@ -78,9 +79,18 @@ class Headline:
         for score in subject.scores:
             self._costs[model.key, score.name] = study.score(model.key, score, self._scale(model), subject.rated[1])
         if subject.kind != "money":
-            coarse = study.results[model.key]["coarse"]
+            coarse = self._rated_runs(model)
             line = calibration_line(study.rows, model.key, subject.rated, coarse, is_events=subject.is_events)
             study.estimates.update({(model.key, name): estimate for name, estimate in line.items()})
+
+    def _rated_runs(self, model: Candidate) -> Groups:
+        """The coarse ranking, less the rows that were never at risk."""
+        results = self.study.results[model.key]
+        runs: Groups = results.get("rated", results["coarse"])
+        actual, exposure = (runs.sums[name] for name in self.subject.rated)
+        kept = exposure > 0
+        sums = {"actual": actual[kept], "exposure": exposure[kept], "expected": runs.sums["expected"][kept]}
+        return Groups.whole(runs.key[kept], sums)
 
     def _scale(self, model: Candidate) -> float:
         """Predictions are of uncapped loss. Unless scaled to the capped total, an underpriced model scores best."""
@@ -127,8 +137,7 @@ class Headline:
             return []
         sums["expected"] = sums["expected"] * (np.nan if model.no_rates else self._kept)
         bands = records(lift_table(sums, self._band_claims), numbered=True)
-        kind = self.subject.kind
-        if (self.subject.grouped and kind != "counts") or (kind == "money" and self.study.totals.events[0] < 2):
+        if self.subject.no_level_limits or (self.subject.kind == "money" and self.study.totals.events[0] < 2):
             return [band | {name: None for name in band if name.endswith(("_low", "_high"))} for band in bands]
         return bands
 
@@ -152,7 +161,7 @@ class Headline:
         }
         independent = not (subject.settings.weight or subject.settings.cluster)
         if subject.kind != "money" and independent and measures["miscalibration"]["value"] is not None:
-            *band, found["p"] = consistency(results["coarse"], score, is_events=subject.is_events)
+            *band, found["p"] = consistency(self._rated_runs(model), score, is_events=subject.is_events)
             found["band"] = dict(zip(("predicted_rate", "low", "high"), band, strict=True))
         return found
 
@@ -170,7 +179,7 @@ class Headline:
         if reason := reason_withheld(self.subject, model, name) or reason_withheld(self.subject, champion, name):
             found = undefined(reason)
         else:
-            test = None if name in _WITHOUT_TEST else self.subject.grouped or partial(self.readings.comparison, *pair)
+            test = None if name in BOOTSTRAP_ONLY else self.subject.grouped or partial(self.readings.comparison, *pair)
             found = figure(partial(self.readings.difference, *pair), test)
         return (
             {"model": model.name, "against": champion.name, "measure": name}

@@ -1,24 +1,17 @@
-"""Change over time, and between training and holdout."""
+"""Change over time, against the first period."""
 
-import math
 from functools import partial
-from typing import Any
 
-import numpy as np
-
-from riskrank.inference.intervals import Comparison, holm, lower_tail, paired
-from riskrank.inference.level import claims_of
-from riskrank.inference.variance import Error
+from riskrank.inference.intervals import holm, lower_tail
 from riskrank.inputs.labels import MISSING
 from riskrank.measures.stability import band_names, psi_of
 from riskrank.ranking.bands import quantiles
-from riskrank.ranking.levels import WHOLE
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Batch, Floats
 from riskrank.ranking.walk import walk
 from riskrank.validation.definitions import ranking_measure
-from riskrank.validation.figures import Figure, figure, undefined
-from riskrank.validation.segments import LEAST_GINI_GAP, Breakdown, Entry, assess, can_be_tested, level_measures
-from riskrank.validation.subject import Candidate, Subject
+from riskrank.validation.figures import figure, gap
+from riskrank.validation.segments import LEAST_GINI_GAP, Breakdown, Entry, can_be_tested
+from riskrank.validation.subject import Candidate
 
 PSI_BANDS = 10
 LARGE_PSI = 0.25
@@ -55,35 +48,6 @@ def periods_of(breakdown: Breakdown, model: Candidate) -> dict[str, Entry]:
         if testable and p < FALL_ALPHA and changes[period] <= -LEAST_GINI_GAP:
             entries[period]["flags"].append("fall")
     return entries
-
-
-def training_of(subject: Subject, rows: Rows, holdout: dict[str, Any]) -> dict[str, Any]:
-    """For each model, its figures on the training rows and their gap to those in ``holdout``."""
-    claims = claims_of(rows, subject.kind, *subject.ledger)
-    assessment, found = assess(subject, rows, WHOLE, claims, " on the training rows"), {}
-    for model in subject.models:
-        measures = assessment.measures(model, level_measures(subject))
-        freedom = 2 + min(assessment.totals()["events"], holdout["totals"]["events"])
-        own = holdout["models"][model.name]["measures"]
-        gaps = {name: gap(measures[name], own[name], freedom) for name in measures}
-        found[model.name] = {"totals": assessment.totals(), "measures": measures, "gap": gaps}
-    return found
-
-
-def gap(first: Figure, second: Figure, freedom: float) -> Figure:
-    """One figure minus another that comes from other rows."""
-    if first["value"] is None or second["value"] is None:
-        return undefined(first.get("reason") or second["reason"]) | {"p": None}
-    difference = first["value"] - second["value"]
-
-    def test() -> Comparison:
-        se = math.hypot(first["se"], second["se"])
-        return paired(difference, Error(np.array([se]), np.array([freedom]), np.array([np.inf])), 0.95)
-
-    found = figure(
-        lambda: difference, test if first["se"] and second["se"] else first.get("reason") or second.get("reason")
-    )
-    return found | {"p": found.get("p")}
 
 
 def _weights_by_band(breakdown: Breakdown, model: Candidate, first: int) -> tuple[Floats, list[str]]:

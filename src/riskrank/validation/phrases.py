@@ -34,7 +34,3 @@ def gini_name(result: Result) -> str:
 
 def too_low_or_high(actual_to_expected: Figure) -> str:
     return "too low" if actual_to_expected["value"] > 1 else "too high"
-
-
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"

@@ -21,7 +21,7 @@ class Plan(NamedTuple):
 
 def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: Any, given: dict[str, Any]) -> Plan:
     """The caller's options override each ``[[validation]]`` table, which overrides the top of the file."""
-    shared, tables = _read(Path(settings_file)) if settings_file is not None else ({}, [{}])
+    shared, tables = _read(Path(settings_file).expanduser()) if settings_file is not None else ({}, [{}])
     outputs = shared.pop("out", [])
     given = {name: value for name, value in given.items() if value is not None}
     runs = []
@@ -35,7 +35,7 @@ def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: An
     if paths.count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Save it to a file to run several validations.")
     paths += [Path(settings_file)] if settings_file else []
-    return Plan(runs, _paths(out, "out") if out else outputs, [path.absolute() for path in paths])
+    return Plan(runs, _paths(out, "out") if out else outputs, [path.expanduser().absolute() for path in paths])
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:

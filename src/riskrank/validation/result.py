@@ -65,7 +65,7 @@ def load(path: "str | os.PathLike[str]") -> Validation | Pack:
     """Read a result that was saved as JSON."""
     name = repr(os.fspath(path))
     try:
-        data = json.loads(Path(path).read_bytes())
+        data = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

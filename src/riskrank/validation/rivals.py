@@ -62,8 +62,8 @@ def _ratio_study(subject: Subject, base: Candidate, model: Candidate) -> Study:
         return {"ratio": ratio(rates, bases) + 0.0, "model": rates * exposure, "base": bases * exposure}
 
     added, sums = ["ratio", "model", "base"], ("actual", "exposure", "model", "base")
-    kept = ["actual", "exposure", "count", *(["cluster"] if subject.settings.cluster else [])]
-    study = Study(subject.rows.extend(compute, ["exposure", model.key, base.key], added).select(kept + added))
+    rows = subject.rows.extend(compute, ["exposure", model.key, base.key], added)
+    study = Study(rows.select([*subject.unit_columns, *added]))
     jobs: Jobs = {"bands": banding(sums, subject.settings.bands, is_table=False), "coarse": coarsened(sums)}
     study.rank_against("ratio", ["base", "model"], jobs)
     return study

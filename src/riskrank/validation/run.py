@@ -15,13 +15,14 @@ from riskrank.validation.findings import findings_of
 from riskrank.validation.findings.of_level import is_off_level
 from riskrank.validation.headline import Headline
 from riskrank.validation.large_losses import large_losses_of
-from riskrank.validation.periods import periods_of, training_of
+from riskrank.validation.periods import periods_of
 from riskrank.validation.plan import plan
 from riskrank.validation.requirements import Rule, parse_rule
 from riskrank.validation.result import SCHEMA, Pack, Validation
 from riskrank.validation.rivals import rivals_of
 from riskrank.validation.segments import Breakdown
 from riskrank.validation.settings import Settings
+from riskrank.validation.split import training_of
 from riskrank.validation.subject import subject_of
 from riskrank.validation.verdicts import summary_of, verdicts_of
 

@@ -76,7 +76,7 @@ class Breakdown:
 
     def _mispriced(self, model: Candidate) -> list[int]:
         found, subject = self.assessment, self.subject
-        if model.no_rates or (subject.grouped and subject.kind != "counts"):
+        if model.no_rates or subject.no_level_limits:
             return []
         with np.errstate(all="ignore"):
             sizes = found.claims.unit(found.actual, found.spread, found.readings.study.totals.exposure)

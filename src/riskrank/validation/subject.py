@@ -67,10 +67,19 @@ class Subject:
         return _GRAIN_REASONS.get(self.book.grain)
 
     @property
-    def columns(self) -> tuple[str, ...]:
+    def no_level_limits(self) -> str | None:
+        """Why A/E and band rates have no interval, if they have none. The counts of groups are still Poisson."""
+        return None if self.kind == "counts" else self.grouped
+
+    @property
+    def unit_columns(self) -> tuple[str, ...]:
         """Those that any study of these rows needs."""
-        cluster = ["cluster"] if self.settings.cluster else []
-        return unique(["actual", "exposure", "count", *self.ledger], cluster, [model.key for model in self.models])
+        return "actual", "exposure", "count", *(["cluster"] if self.settings.cluster else [])
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that a study of the models needs."""
+        return unique(self.unit_columns, self.ledger, [model.key for model in self.models])
 
 
 def subject_of(book: Book, settings: Settings) -> Subject:
@@ -146,19 +155,25 @@ def _study_columns(book: Book, settings: Settings) -> Rows:
         multiplier = weight * copies
 
         def with_spread(amount: Floats) -> tuple[Floats, Floats]:
-            return amount * multiplier, amount * multiplier * (
-                1.0 if are_rates else weight * (amount if is_money else 1.0)
-            )
+            weighted = amount * multiplier
+            if are_rates:
+                return weighted, weighted
+            return weighted, weighted * (amount * weight if is_money else weight)
 
         capped = batch["actual"] if cap is None else np.minimum(batch["actual"], cap)
         columns = {key: sign * batch[key] + 0.0 for key, sign in signs.items()}
         columns["actual"], columns["spread"] = with_spread(capped)
-        if cap is not None:
+        if cap:
             columns["uncapped"], columns["uncapped spread"] = with_spread(batch["actual"])
         columns["exposure"], columns["outcome"] = batch["exposure"] * multiplier, rate(capped, batch["exposure"]) + 0.0
         adds = (columns["actual"] != 0) | (columns["exposure"] != 0)
         return columns | {"count": adds * copies, "cases": adds * multiplier}
 
-    writes = ["spread", "outcome", "count", *signs, *(["actual", "exposure"] if multipliers or cap else [])]
-    writes += ["uncapped", "uncapped spread"] * (cap is not None) + ["cases"] * (book.period is not None)
+    writes = ["spread", "outcome", "count", *signs]
+    if multipliers or cap:
+        writes += ["actual", "exposure"]
+    if cap:
+        writes += ["uncapped", "uncapped spread"]
+    if book.period:
+        writes.append("cases")
     return book.rows.extend(compute, ["actual", "exposure", *multipliers, *signs], writes)

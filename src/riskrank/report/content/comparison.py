@@ -26,7 +26,7 @@ def section(view: View) -> Section:
         verdicts = [Remark(*STANDINGS[one["code"]], one["message"]) for one in result["verdicts"]]
         blocks += [Remarks("Verdict on each challenger", verdicts), _differences(view)]
     for one in result["double_lift"] or []:
-        if bands := [{"band": band} | row for band, row in enumerate(one["bands"] or [], 1)]:
+        if bands := one["bands"]:
             chart = charts.double_lift(view.banded(one["model"], bands), one["against"])
             blocks += [Exhibit(chart), _double_lift(view, one["model"], one["against"], bands)]
     lead = "Each challenger meets the champion on the same rows: a sharper test than comparing two intervals."

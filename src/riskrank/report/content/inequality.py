@@ -10,14 +10,12 @@ def inequality_tables(result: Data) -> list[Table]:
     keys = ["rows", *(["weight"] if result["weight"] else []), "total", "mean"]
     sums = [Column.of(key.capitalize(), [totals], key, formats.in_full(totals[key])) for key in keys]
     measure = [Column("Measure", ["Inequality Gini"]), measured("Value", [gini], formats.FINE)]
-    tables = [Table("Control totals", sums, keys=0), Table("Inequality", measure, details=[gini["formula"]])]
-    if curve:
-        shares = [
-            Column(
-                "Lowest share of population",
-                [Number(share, formats.Style(0, "percent")) for share in curve["population_share"][1:]],
-            ),
-            Column("Share of total", [Number(share, formats.PERCENT) for share in curve["value_share"][1:]]),
-        ]
-        tables.append(Table("Lorenz curve", shares))
-    return tables
+    shares = [
+        Column(
+            "Lowest share of population",
+            [Number(share, formats.Style(0, "percent")) for share in curve["population_share"][1:]],
+        ),
+        Column("Share of total", [Number(share, formats.PERCENT) for share in curve["value_share"][1:]]),
+    ]
+    totals_table = Table("Control totals", sums, keys=0)
+    return [totals_table, Table("Inequality", measure, details=[gini["formula"]]), Table("Lorenz curve", shares)]

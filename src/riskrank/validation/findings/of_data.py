@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from riskrank.inputs.wording import counted
 from riskrank.validation.findings.form import Finding, finding
 from riskrank.validation.headline import Headline
-from riskrank.validation.phrases import Result, counted, measure_of
+from riskrank.validation.phrases import Result, measure_of
 
 FEW_EVENTS, FEW_CLUSTERS = 60, 30
 DOMINANT_SHARE = 0.05
@@ -18,8 +19,8 @@ def check(headline: Headline, result: Result) -> Iterator[Finding]:
         message = f"No row has {what}, so no ranking can be judged."
         yield finding("no_events", "problem", message, "Check the column and the period.")
     elif events < FEW_EVENTS and not grouped:
-        cases = counted(events, "case has", "cases have")
-        message = f"Only {cases} {what}. Below about {FEW_EVENTS}, the intervals are rough."
+        cases = counted(events, "case")
+        message = f"The book has only {cases} with {what}. Below about {FEW_EVENTS}, the intervals are rough."
         yield finding("few_events", "warning", message, "Validate on more data before deciding.")
     if result["basis"]["rows"] == "groups":
         message = (
@@ -29,7 +30,7 @@ def check(headline: Headline, result: Result) -> Iterator[Finding]:
     if headline.subject.settings.split and headline.subject.training is None:
         yield finding("no_training", "note", "Every row is in the holdout, so there is no training figure.")
     if 0 < (clusters := headline.readings.clusters) < FEW_CLUSTERS:
-        message = f"The intervals rest on only {counted(clusters, 'cluster', 'clusters')}."
+        message = f"The intervals rest on only {counted(clusters, 'cluster')}."
         yield finding("few_clusters", "warning", message, "Cluster by the unit that was sampled, such as the policy.")
     if losses and losses["cap"]:
         yield _cap(losses["cap"])
@@ -40,7 +41,7 @@ def check(headline: Headline, result: Result) -> Iterator[Finding]:
 def _cap(cap: dict[str, Any]) -> Finding:
     message = (
         f"The cap of {cap['amount']:,.10g} removes {cap['removed']:,.2f} ({cap['share']:.1%} of the loss) from "
-        f"{counted(cap['rows'], 'row', 'rows')}. Totals and A/E use uncapped losses; ranking, lift and deviance use "
+        f"{counted(cap['rows'], 'row')}. Totals and A/E use uncapped losses; ranking, lift and deviance use "
         "capped ones, with predictions scaled down to match."
     )
     return finding("cap", "note", message) | {"rows": cap["rows"], "actual": cap["removed"], "exposure": None}

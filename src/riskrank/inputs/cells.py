@@ -1,0 +1,43 @@
+"""The types of a table's columns, and the SQL for their cells as text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from riskrank.inputs.numerals import literal
+from riskrank.inputs.source import Column
+from riskrank.inputs.table import Connection, Table
+
+_TIME_OF_DAY = r"(?i)(T|:|,? +)[0-9]{1,2}:[0-9]{2}.*$"
+
+
+@dataclass(frozen=True)
+class Cells:
+    connection: Connection
+    table: Table
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        relation = self.connection.sql(f"FROM {self.table.relation}")
+        return dict(zip(relation.columns, map(str, relation.types), strict=True))
+
+    def type(self, column: Column) -> str:
+        return self.types[self.table.cell(column.name)]
+
+    def is_numeric(self, column: Column) -> bool:
+        kind = self.type(column)
+        return kind.partition("(")[0].endswith(("INT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL")) and kind[-1] != "]"
+
+    def is_stored_number(self, column: Column) -> bool:
+        return self.is_numeric(column) or self.type(column) == "BOOLEAN"
+
+    def text(self, column: Column) -> str:
+        cell, kind = self.table.cell(column.name), self.type(column)
+        if kind in ("FLOAT", "DOUBLE"):
+            return f"nullif({cell} + 0, 'nan')::VARCHAR"
+        if column.kind == "day" and kind == "TIMESTAMP WITH TIME ZONE":
+            return f"timezone('UTC', {cell})::DATE::VARCHAR"
+        if column.kind == "day" and kind.startswith("TIMESTAMP"):
+            return f"{cell}::DATE::VARCHAR"
+        if column.kind == "day":
+            return f"regexp_replace({cell}::VARCHAR, {literal(_TIME_OF_DAY)}, '')"
+        return f"{cell}::VARCHAR"
