@@ -47,15 +47,15 @@ def credit_of(subject: Subject, model: Candidate, auc: Figure) -> dict[str, Any]
     """The keys ``grades`` and ``credit`` of a model's result."""
     grade, key, reference = subject.book.grade, model.key, subject.settings.reference_auc
     names = np.array(grade.levels or (), object) if grade else np.array(["all"], object)
-    levels = Levels(grade.column, len(names)) if grade else WHOLE
+    levels, rated = Levels(grade.column, len(names)) if grade else WHOLE, subject.rated[1]
 
     def terms(batch: Batch) -> list[Floats]:
         obligors, defaults = batch["count"], batch["count"] * (batch["actual"] > 0)
-        at_risk = batch[subject.rated[1]] > 0
+        at_risk = batch[rated] > 0
         brier = credit.spiegelhalter_terms(obligors * at_risk, defaults * at_risk, batch[key])
         return [obligors, defaults, obligors * batch[key], *brier]
 
-    totals = levels.totals(subject.rows, ["actual", "count", key, subject.rated[1]], terms)
+    totals = levels.totals(subject.rows, ["actual", "count", key, rated], terms)
     risk = ratio(totals[2], totals[0]) + 0.0
     order = [at for at in risk.argsort(kind="stable") if totals[0, at]]
     order.sort(key=lambda at: names[at] == MISSING)
