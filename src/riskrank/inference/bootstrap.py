@@ -16,6 +16,7 @@ from riskrank.threads import in_parallel, spans
 
 MOST_UNDEFINED = 0.2
 """The largest share of resamples without the measure, as when they draw no event, that an interval may pass over."""
+_LEAST_THREADED_ROWS = 15_000
 _GOLDEN = 0x9E3779B97F4A7C15
 
 
@@ -72,7 +73,8 @@ def bootstrap(calls: Sequence[Call], cluster: Floats | None, level: float, resam
     has_actual = sample.actual != 0
     if (copies[has_actual].sum() if cluster is None else len(np.unique(cluster[rows][has_actual]))) < 2:
         raise UndefinedError(TOO_FEW_EVENTS)
-    values = np.concatenate(in_parallel(lambda part: list(map(resample, streams[part])), spans(resamples, 25)))
+    parts = spans(resamples, 25 if len(rows) > _LEAST_THREADED_ROWS else resamples)
+    values = np.concatenate(in_parallel(lambda part: list(map(resample, streams[part])), parts))
     return _summarised(value, values[np.isfinite(values)], resamples, level, is_difference=len(calls) == 2)
 
 

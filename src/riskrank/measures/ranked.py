@@ -9,11 +9,12 @@ from riskrank.inputs.sample import Sample, product
 from riskrank.inputs.scalars import MOST_BANDS
 from riskrank.ranking.balance import Summary, merge, summarise
 from riskrank.ranking.bands import without_empty
+from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import rough_grid
 from riskrank.ranking.groups import Groups
-from riskrank.ranking.pivots import rows_in, slot_keys, tally
+from riskrank.ranking.pivots import rows_in, slot_keys
 from riskrank.ranking.pooling import BLOCK_ROWS, grid_for, pool, pool_block, slots_and_sums, slots_in
-from riskrank.ranking.rows import Floats, Numbers
+from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.ranking.shortcuts import Reduce, Result
 from riskrank.threads import in_parallel
 
@@ -86,15 +87,33 @@ class Reweighted:
     def __init__(self, sample: Sample) -> None:
         self.slots, self.count = slots_in(grid_for(sample.key, sample.actual), sample.key)
         self.exposure = product(sample.exposure, sample.multiplier)
-        self.claims = np.flatnonzero(sample.actual)
+        self.claims = np.flatnonzero(sample.actual).astype(np.uint32)
         self.claim_slots, self.actual = self.slots[self.claims], sample.weighted(sample.actual)[self.claims]
         self.key = np.arange(float(self.count))
 
     def __call__(self, weights: Numbers) -> Groups:
-        actual, exposure = np.zeros((2, self.count))
-        tally(self.claim_slots, self.actual, weights.take(self.claims), actual)
-        tally(self.slots, self.exposure, weights, exposure)
+        claims = self.claims, self.claim_slots, self.actual
+        actual, exposure = _pooled_again(self.slots, self.exposure, *claims, weights, self.count)
         return Groups.whole(self.key, {"actual": actual, "exposure": exposure})
+
+
+@kernel
+def _pooled_again(
+    slots: Integers,
+    exposure: Numbers | None,
+    claims: Integers,
+    claim_slots: Integers,
+    actual: Floats,
+    weights: Numbers,
+    count: int,
+) -> tuple[Floats, Floats]:
+    """In one call, since threads that make many short ones queue for the interpreter."""
+    actuals, exposures = np.zeros(count), np.zeros(count)
+    for at in range(len(claims)):
+        actuals[claim_slots[at]] += actual[at] * weights[claims[at]]
+    for row in range(len(slots)):
+        exposures[slots[row]] += weights[row] if exposure is None else exposure[row] * np.float64(weights[row])
+    return actuals, exposures
 
 
 def _as_list(key: Floats, sums: Sequence[Floats]) -> list[Floats]:

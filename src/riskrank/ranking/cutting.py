@@ -13,7 +13,7 @@ from riskrank.threads import in_parallel, spans
 SLICE_ROWS = 1 << 16
 _MOST_SLICES = 256
 _PROBES_PER_SLICE = 32
-_CHUNK_ROWS = 1 << 17
+_MOST_CHUNK_ROWS = 1 << 19
 
 
 def probe_rows(length: int, count: int) -> Integers:
@@ -42,8 +42,8 @@ def _ranges_by_slot(probes: Floats, grid: Grid) -> Integers:
 def _label(slots: Integers, ranges: Integers, labels: Integers) -> Integers:
     counts = np.zeros(_MOST_SLICES, np.uint64)
     for row in range(len(slots)):
-        labels[row] = ranges[slots[row]]
-        counts[labels[row]] += np.uint64(1)
+        labels[row] = label = ranges[slots[row]]
+        counts[label] += np.uint64(1)
     return counts
 
 
@@ -53,8 +53,8 @@ def _move(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -
     free = starts.copy()
     for row in range(len(labels)):
         place = free[labels[row]]
-        moved[place] = values[row]
         free[labels[row]] = place + np.uint64(1)
+        moved[place] = values[row]
 
 
 @kernel
@@ -62,8 +62,8 @@ def _move_back(labels: Integers, starts: Integers, values: Numbers, moved: Numbe
     taken = starts.copy()
     for row in range(len(labels)):
         place = taken[labels[row]]
-        values[row] = moved[place]
         taken[labels[row]] = place + np.uint64(1)
+        values[row] = moved[place]
 
 
 class Cutting:
@@ -84,7 +84,7 @@ class Cutting:
                 return _label(slots_of(keys[chunk], *grid), ranges, self.labels[chunk])
             return _label(rough_ranks(keys[chunk], *grid[1:]), ranges[::2].copy(), self.labels[chunk])
 
-        self._chunks = spans(len(keys), _CHUNK_ROWS)
+        self._chunks = spans(len(keys), min(_MOST_CHUNK_ROWS, len(keys) // 8 + 1))
         counts = np.array(in_parallel(label, self._chunks))
         self._starts = np.ascontiguousarray(counts.T.cumsum().reshape(counts.T.shape).T - counts)
         self.ranges = [
