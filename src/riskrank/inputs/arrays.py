@@ -27,7 +27,8 @@ def as_array(values: Column, name: str) -> Numbers:
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         values = np.where(values.mask, np.array(None), values.data)
     try:
-        array = np.asarray(values)
+        # The series of pandas and Polars convert themselves several times faster.
+        array: Numbers = values.to_numpy() if type(values).__name__ == "Series" else np.asarray(values)
     except ValueError:
         raise InputError(f"{name} is not a flat list of values. Pass one value for each row.") from None
     if array.ndim == 2 and array.shape[1] == 1:
