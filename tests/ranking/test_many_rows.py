@@ -96,6 +96,12 @@ def test_ordering(keys):
     assert np.array_equal(restored, levels)
 
 
+def test_read_only_keys_are_ordered():
+    keys = np.random.default_rng(6).random(ROWS)
+    keys.setflags(write=False)
+    assert np.array_equal(order_by(keys), np.argsort(keys, kind="stable"))
+
+
 def test_a_claim_without_exposure_or_premium_is_banded_last():
     actual, exposure = book(0.05)
     premium = 1 + exposure

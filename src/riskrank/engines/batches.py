@@ -1,18 +1,8 @@
 """Batches as they arrive, brought to the size that an engine works on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from riskrank.ranking.rows import Batch
-
-
-def length_of(batch: Batch) -> int:
-    return len(next(iter(batch.values())))
-
-
-def join(batches: Sequence[Batch]) -> Batch:
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+from riskrank.ranking.rows import Batch, join, length_of
 
 
 def joined(batches: Iterable[Batch], most_rows: int) -> Iterator[Batch]:

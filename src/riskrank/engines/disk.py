@@ -11,12 +11,12 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from riskrank.engines.batches import joined, length_of
+from riskrank.engines.batches import joined
 from riskrank.engines.memory import BATCH_ROWS, MemoryRows, MemorySlices
 from riskrank.engines.spill import Spill, Store
 from riskrank.engines.splitting import Splitter
 from riskrank.ranking.ordering import Ordering, order_by
-from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary
+from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, length_of
 from riskrank.threads import spans
 
 _BATCHES = 256

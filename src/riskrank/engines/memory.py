@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from riskrank.ranking.ordering import Ordering, ordering_of
-from riskrank.ranking.rows import Batch, Context, Floats, Summary
+from riskrank.ranking.rows import Batch, Context, Floats, Summary, length_of
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
@@ -24,7 +24,7 @@ class MemoryRows:
         return tuple(self.data)
 
     def __len__(self) -> int:
-        return len(next(iter(self.data.values())))
+        return length_of(self.data)
 
     def batches(self) -> list[slice]:
         return spans(len(self), self.batch_rows)

@@ -16,7 +16,6 @@ import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
-from riskrank.engines.batches import join, length_of
 from riskrank.engines.blocks import (
     BLOCKS_PER_PARTITION,
     blocks_in,
@@ -32,7 +31,7 @@ from riskrank.engines.memory import BATCH_ROWS, MemoryRows
 from riskrank.engines.splitting import Splitter
 from riskrank.engines.steps import Step, after, needed
 from riskrank.ranking.levels import unique
-from riskrank.ranking.rows import Batch, Context, Floats, Summary
+from riskrank.ranking.rows import Batch, Context, Floats, Summary, join, length_of
 from riskrank.threads import spans
 
 SLICE_ROWS = 1 << 19

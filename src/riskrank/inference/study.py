@@ -44,6 +44,7 @@ class Study:
         self.results: dict[str, dict[str, Any]] = {}
         """What each ranking's jobs gave, by key."""
         self._cell_counts: dict[str, int] = {}
+        self._expected: dict[str, Floats] = {}
 
     def rank(self, key: str, measures: Collection[str], jobs: Jobs | None = None, top: float = 0.5) -> None:
         """Rank by one model. Measures that compare with hindsight are finished by ``rank_outcomes``."""
@@ -102,8 +103,10 @@ class Study:
             self.estimates[key, base] = estimates.gini(found[base], self.totals.actual, premium, terms[base], base)
 
     def expected(self, key: str) -> Floats:
-        expected: Floats = self._weighted_totals([key])[0]
-        return expected
+        """A model's expected total by level. Several measures ask for it, and it costs a pass over the rows."""
+        if key not in self._expected:
+            self._expected[key] = self._weighted_totals([key])[0]
+        return self._expected[key]
 
     def level(self, key: str, actual: str = "actual") -> None:
         """Estimate A/E, with the amounts in the column ``actual``."""

@@ -5,7 +5,6 @@ from itertools import chain
 
 import numpy as np
 
-from riskrank.engines.batches import length_of
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
@@ -13,7 +12,7 @@ from riskrank.inputs.query import Planner, Query
 from riskrank.inputs.source import POSITION
 from riskrank.inputs.table import Connection
 from riskrank.progress import announce
-from riskrank.ranking.rows import Batch, Rows
+from riskrank.ranking.rows import Batch, Rows, length_of
 from riskrank.threads import spans
 
 _FEW_ROWS = 1 << 19

@@ -72,7 +72,7 @@ def _read_as_rates(rows: Rows, columns: Sequence[Column], per: str) -> list[Note
     if not columns:
         return []
     keys = [column.key for column in columns]
-    sums = np.sum(rows.scan(lambda batch: _scaling_sums(batch, keys), rows.columns), axis=0)
+    sums = rows.total(lambda batch: _scaling_sums(batch, keys), rows.columns)
     notes = []
     for column, scaling in zip(columns, map(_scaling, sums), strict=True):
         option = "--premium-as" if column.key == "premium" else "--predicted-as"
@@ -134,7 +134,7 @@ def _divide(rows: Rows, columns: Sequence[Column], per: str) -> tuple[Rows, list
         finer = [np.count_nonzero(np.abs(batch[key] - batch[key].round(2)) > 1e-13 * abs(batch[key])) for key in keys]
         return np.array([*counts, batch["exposure"].sum(), *(batch[key][exposed].sum() for key in keys), *finer])
 
-    rateless, divided, exposure, *sums = np.sum(rows.scan(survey, rows.columns), axis=0).tolist()
+    rateless, divided, exposure, *sums = rows.total(survey, rows.columns).tolist()
     means = {key: total / exposure if exposure else 0.0 for key, total in zip(keys, sums, strict=False)}
     notes = [Note("divided_totals", f"Read as totals and divided by {quoted(per)}: {names}.")]
     if rateless:

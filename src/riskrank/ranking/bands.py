@@ -6,7 +6,7 @@ import numpy as np
 
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job, add_up
-from riskrank.ranking.rows import Batch, Floats, Integers
+from riskrank.ranking.rows import Batch, Floats, Integers, join
 from riskrank.ranking.sums import sum_of_products
 
 FINE_BANDS = 500
@@ -71,10 +71,6 @@ def _pool_runs(sums: Batch, starts: Integers) -> Batch:
     return {name: np.add.reduceat(column, starts) for name, column in sums.items()}
 
 
-def _joined(parts: Sequence[Batch]) -> Batch:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
 def own_bands(limit: int, names: Sequence[str]) -> Job[Batch | None]:
     """One band for each group with exposure, or None if there are more than ``limit`` of those.
 
@@ -90,7 +86,7 @@ def own_bands(limit: int, names: Sequence[str]) -> Job[Batch | None]:
 
     def merge(parts: list[Batch | None]) -> Batch | None:
         found = [part for part in parts if part is not None]
-        return fold(_joined(found), keep_tail=False) if len(found) == len(parts) else None
+        return fold(join(found), keep_tail=False) if len(found) == len(parts) else None
 
     return Job(tuple(names), lambda groups: fold({name: groups.sums[name] for name in names}, keep_tail=True), merge)
 
@@ -112,7 +108,7 @@ def coarsened(names: Sequence[str], axes: Sequence[str] = ("exposure",)) -> Job[
 
     def merge(parts: list[tuple[Batch, Floats, Floats]]) -> Groups:
         sums, keys, bands = zip(*parts, strict=True)
-        pooled, key, _ = pool(_joined(sums), np.concatenate(keys), np.concatenate(bands))
+        pooled, key, _ = pool(join(sums), np.concatenate(keys), np.concatenate(bands))
         return without_empty(key, pooled)
 
     return Job((*names, *axes), visit, merge)

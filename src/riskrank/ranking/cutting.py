@@ -59,6 +59,7 @@ def _move(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -
 
 @kernel
 def _move_back(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -> None:
+    """Apart from ``_move``, whose values may be read-only: Numba refuses even an untaken branch that writes them."""
     taken = starts.copy()
     for row in range(len(labels)):
         place = taken[labels[row]]

@@ -161,8 +161,7 @@ def across_cells(agreement: str, cell: str, cell_count: int) -> Attachment:
             (piece.place.tie.after, slice(last_tie, None), 1),
         ):
             if totals:
-                through = totals[cell].cumsum()
-                total[rows] += (sign * (2 * through - totals[cell] - through[-1])).take(cells[rows])
+                total[rows] += (sign * _leads(totals[cell])).take(cells[rows])
         return [total]
 
     return Attachment((agreement,), compute, reads=(agreement, cell, "exposure"), carries={cell: by_cell})

@@ -19,6 +19,14 @@ Summary = TypeVar("Summary")
 Context = TypeVar("Context")
 
 
+def length_of(batch: Batch) -> int:
+    return len(next(iter(batch.values())))
+
+
+def join(batches: Sequence[Batch]) -> Batch:
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
 class Rows(Protocol):
     """An immutable table, delivered in batches of any size and order."""
 

@@ -14,7 +14,7 @@ from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import WHOLE, Levels, unique
 from riskrank.ranking.pivots import tally
-from riskrank.ranking.rows import Batch, Floats, Integers, Rows
+from riskrank.ranking.rows import Batch, Floats, Integers, Rows, length_of
 from riskrank.ranking.seams import Ends, Seam, Totals, cell_numbers, plus, seams
 
 
@@ -89,7 +89,7 @@ def walk(
 
 def _ends(batch: Batch, order: Sequence[str], totals: Callable[[Batch], Totals]) -> Ends:
     """The first and last run of rows that agree in the columns ``order``."""
-    length = len(next(iter(batch.values())))
+    length = length_of(batch)
     head_end, tail_start = length, 0
     for name in order:
         column = batch[name]

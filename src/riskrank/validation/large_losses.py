@@ -7,7 +7,7 @@ import numpy as np
 from riskrank.inputs.sample import Sample
 from riskrank.measures.ranked import summary_of
 from riskrank.ranking.levels import WHOLE, unique
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.ranking.rows import Batch, Floats, join
 from riskrank.validation.headline import Headline
 
 COUNTS = (1, 5, 10)
@@ -30,7 +30,7 @@ def large_losses_of(headline: Headline) -> dict[str, Any] | None:
         return {name: column[rows] for name, column in batch.items()}
 
     parts = study.rows.scan(largest, unique(order, ["actual"], [f"term:{key}" for key in keys]))
-    top = largest({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    top = largest(join(parts))
     table = []
     for count in (count for count in COUNTS if count <= len(top[amount])):
         rows = {name: column[:count] for name, column in top.items()}

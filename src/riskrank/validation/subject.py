@@ -97,7 +97,7 @@ def subject_of(book: Book, settings: Settings) -> Subject:
             [*improbable, *((batch[key] * exposure).sum() for key in keys), batch["actual"][exposure == 0].any()]
         )
 
-    *found, has_unexposed = np.sum(rows.scan(survey, ["actual", "exposure", *keys]), axis=0)
+    *found, has_unexposed = rows.total(survey, ["actual", "exposure", *keys])
     models = []
     for model, improbable, expected in zip(book.models, found[: len(keys)], found[len(keys) :], strict=True):
         reasons = {
