@@ -2,8 +2,13 @@ import os
 from pathlib import Path
 
 import pytest
+import results
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--refreeze", action="store_true", help="store today's results as the frozen ones")
 
 
 def need(present, what):
@@ -22,3 +27,13 @@ def shared():
 @pytest.fixture(scope="session", name="need")
 def need_fixture():
     return need
+
+
+@pytest.fixture(scope="session")
+def result_of():
+    return results.result_of
+
+
+@pytest.fixture(params=results.BOOKS)
+def any_result(request):
+    return results.result_of(request.param)

@@ -1,0 +1,43 @@
+"""No figure or sentence changes unnoticed. After a change that is meant, run with --refreeze and read the diff."""
+
+import json
+from pathlib import Path
+
+import pytest
+from results import BOOKS, result_of
+
+EXPECTED = Path(__file__).parent / "expected"
+MOST_ITEMS, MOST_LINES = 12, 400
+
+
+def leaves(value, place=""):
+    """Each figure and text by its place. Of a long list, or a column's many levels, a few evenly spread."""
+    if not isinstance(value, dict | list) or not value:
+        return {place: float(f"{value:.9g}") if isinstance(value, float) else value}
+    items = list(value.items() if isinstance(value, dict) else enumerate(value))
+    found = {}
+    if len(items) > (100 if isinstance(value, dict) or place.endswith("findings") else MOST_ITEMS):
+        found[f"{place} length"], items = len(items), items[:: len(items) // 4]
+    for key, item in items:
+        found |= leaves(item, f"{place}/{key}")
+    return found
+
+
+def frozen(request, file_name, text):
+    path = EXPECTED / file_name.replace(" ", "-")
+    if request.config.getoption("refreeze"):
+        path.write_text(text, encoding="utf-8")
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", BOOKS)
+def test_the_figures_are_as_frozen(request, name):
+    found = {place: leaf for place, leaf in leaves(result_of(name).to_dict()).items() if not place.endswith("/version")}
+    expected = json.loads(frozen(request, f"{name}.json", json.dumps(found, indent=0, sort_keys=True) + "\n"))
+    assert found == pytest.approx(expected, rel=1e-6, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", BOOKS)
+def test_the_text_is_as_frozen(request, name):
+    found = "".join(f"{line}\n" for line in repr(result_of(name)).splitlines()[-MOST_LINES:])
+    assert found == frozen(request, f"{name}.txt", found)
