@@ -8,16 +8,16 @@ from tempfile import TemporaryDirectory
 import duckdb
 import numpy as np
 
-from riskrank.inputs.layout import Layout
 from riskrank.inputs.loading import open_book
+from riskrank.settings import Settings
 from riskrank.threads import thread_count
 
 REPEATS = 3
-LAYOUT = Layout(target="pure-premium", loss="loss", exposure="exposure", predicted=("pp_glm", "pp_gbm"))
+SETTINGS = Settings(target="pure-premium", loss="loss", exposure="exposure", predicted=("pp_glm", "pp_gbm"))
 
 
 def checked_losses(path: str) -> np.ndarray:
-    with open_book(path, LAYOUT) as book:
+    with open_book(path, SETTINGS) as book:
         return book.rows.data["actual"]
 
 

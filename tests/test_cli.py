@@ -6,9 +6,9 @@ import pytest
 
 import riskrank as rr
 from riskrank import demo
-from riskrank.arguments import GROUPS
 from riskrank.cli import main
-from riskrank.validation.settings import options
+from riskrank.options import flag
+from riskrank.settings import OPTIONS
 
 VALIDATE = "validate book.csv --target pure-premium --loss loss --exposure exposure --predicted glm"
 
@@ -81,5 +81,8 @@ def test_the_demo_replaces_no_file_and_prints_its_command(run, tmp_path, book):
     assert printed.startswith(run(printed.splitlines()[-1])[1])
 
 
-def test_every_option_has_its_help():
-    assert {name for group in GROUPS.values() for name in group} == set(options())
+def test_every_option_has_its_help(capsys):
+    with pytest.raises(SystemExit):
+        main(["validate", "--help"])
+    shown = capsys.readouterr().out.split()
+    assert [name for name in OPTIONS if flag(name) not in shown] == []

@@ -10,7 +10,8 @@ import pytest
 import riskrank as rr
 from riskrank.cli import main
 from riskrank.demo import write_demo
-from riskrank.validation.settings import flag, options
+from riskrank.options import flag
+from riskrank.settings import OPTIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -61,4 +62,4 @@ def test_the_reference_names_every_function_and_option():
     functions = [name for name in rr.__all__ if name.islower()]
     api, command = ((ROOT / "docs" / name).read_text() for name in ("api.md", "command.md"))
     assert [name for name in functions if not re.search(rf"`(rr\.)?{name}\b", api)] == []
-    assert [name for name in options() if not re.search(rf"`{flag(name)}[ `]", command)] == []
+    assert [name for name in OPTIONS if not re.search(rf"`{flag(name)}[ `]", command)] == []

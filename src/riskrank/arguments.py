@@ -1,71 +1,18 @@
-"""The command's arguments and help. The options of ``validate`` take their types from ``Settings``."""
+"""The command's arguments and help, built from ``Settings``."""
 
 import argparse
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import fields
 from typing import Any, NoReturn
 
 from riskrank._version import __version__
 from riskrank.errors import InputError
-from riskrank.validation.settings import flag, options, refuse_unknown
+from riskrank.options import flag, refuse_unknown, switch
+from riskrank.settings import GROUPS, OPTIONS
 
-_READING = {
-    "sheet": ("NAME", "the worksheet of an Excel file"),
-    "encoding": ("NAME", "of text that is not UTF-8, UTF-16 or cp1252"),
-    "decimal": (None, "the decimal mark, where the file does not settle it"),
-}
-GROUPS: dict[str, dict[str, tuple[str | None, str]]] = {
-    "what to validate": {
-        "target": (
-            "TARGET",
-            "frequency (claims / exposure), severity (loss / claims), pure-premium (loss / exposure) or event",
-        ),
-        "predicted": ("COL", "a model's predictions; repeat for more, the champion first"),
-        "claims": ("COL", "the number of claims"),
-        "loss": ("COL", "the amount of loss"),
-        "exposure": ("COL", "the time at risk"),
-        "unit_exposure": (None, "give every row an exposure of 1"),
-        "outcome": ("COL", "whether the event happened; with --trials, how often"),
-        "event": ("LABEL", "the outcome that counts as the event"),
-        "trials": ("COL", "the number of cases in each row of a table of grades"),
-        "weight": ("COL", "multiplies each row"),
-        "safer": ("COL", "a predicted column where higher is safer; repeatable"),
-        "predicted_as": (None, "what the predictions are"),
-        "rows": (None, "whether a row is one policy or a group of them"),
-        "cluster": ("COL", "rows that share this are not independent, such as one policy's"),
-    },
-    "what to add": {
-        "by": ("COL", "the measures for each level; repeatable"),
-        "period": ("COL", "the measures over time"),
-        "period_unit": (None, "how to group dates"),
-        "split": ("COL", "separates holdout from training rows"),
-        "holdout": ("VALUE", "the value of --split that marks the holdout"),
-        "premium": ("COL", "the current premium, for loss ratio lift and ordered Ginis"),
-        "premium_as": (None, "what the premium is"),
-        "cap": ("AMOUNT", "cap each row's loss"),
-        "bands": ("N", "the number of lift bands (10)"),
-        "power": ("P", "of the Tweedie deviance for pure premium (1.5)"),
-        "grade": ("COL", "test each rating grade"),
-        "cutoff": ("X", "the confusion matrix at this prediction; repeatable"),
-        "reference_auc": ("AUC", "test for a fall from this value"),
-        "field": (None, "add the conventions of this field"),
-        "require": (
-            "RULE",
-            'exit with 1 unless it holds, such as "lorenz_gini >= 0.25" or "MODEL: auc.low > 0.7"; repeatable',
-        ),
-    },
-    "how to read the file": {
-        **_READING,
-        "date_order": (None, "of day, month and year, where the file does not settle it"),
-        "blank_as_zero": (None, "read blank claims and losses as zero"),
-        "drop_missing": (None, "drop rows with other missing values, for all models alike"),
-        "memory_limit": ("SIZE", "such as 2GB; a larger job goes through the disk"),
-    },
-    "words for the report": {
-        "title": ("TEXT", "its title"),
-        "purpose": ("TEXT", "what the validation is for"),
-        "limitations": ("TEXT", "what it does not cover"),
-    },
-}
+_FILE_HELP = "CSV, Excel, Parquet, Arrow or SAS; - for standard input"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -92,32 +39,18 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
     )
     parser.add_argument("--version", action="version", version=f"riskrank {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    file_help = "CSV, Excel, Parquet, Arrow or SAS; - for standard input"
 
     demo = commands.add_parser("demo", help="simulate a book, validate it and write a report")
     demo.add_argument("book", nargs="?", choices=["motor", "credit"], default="motor")
 
-    validate = commands.add_parser(
-        "validate",
-        help="validate the models in a scored file",
-        usage="riskrank validate FILE --target TARGET --predicted COL [options]",
-        epilog="Exit status: 0 done, 1 a --require rule failed, 2 input or usage refused, 3 a fault in riskrank.",
-    )
-    validate.add_argument("file", nargs="?", metavar="FILE", help=file_help)
-    validate.add_argument(
-        "--out", action="extend", nargs="+", metavar="FILE", help="write .html, .pdf, .xlsx or .json; repeatable"
-    )
-    validate.add_argument("--settings", action=_Once, metavar="FILE", help="read options from a TOML file")
-    for title, described in GROUPS.items():
-        _add_options(validate.add_argument_group(title), described)
+    _add_run(commands, "validate", "validate the models in a scored file", "--target TARGET --predicted COL")
 
     inequality = commands.add_parser("inequality", help="the economists' Gini of a column")
-    inequality.add_argument("file", metavar="FILE", help=file_help)
+    inequality.add_argument("file", metavar="FILE", help=_FILE_HELP)
     inequality.add_argument("--values", action=_Once, metavar="COL", required=True, help="the amounts, such as incomes")
-    _add_options(inequality, {"weight": ("COL", "survey weights"), **_READING})
+    inequality.add_argument("--json", action="store_true", help="print the result as JSON")
+    _add_options(inequality, ["weight", "sheet", "encoding", "decimal"])
 
-    for command in (validate, inequality):
-        command.add_argument("--json", action="store_true", help="print the result as JSON")
     found, unknown = parser.parse_known_args(arguments or ["--help"])
     flags = [word.partition("=")[0] for word in unknown if word.startswith("--")]
     refuse_unknown(flags, commands.choices[found.command]._option_string_actions)
@@ -128,13 +61,43 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
     return vars(found)
 
 
-def _add_options(group: Any, described: dict[str, tuple[str | None, str]]) -> None:
-    for name, (metavar, text) in described.items():
-        option = options()[name]
-        if option.kind is bool:
+def _add_run(commands: Any, name: str, purpose: str, needed: str) -> None:
+    command = commands.add_parser(
+        name,
+        help=purpose,
+        usage=f"riskrank {name} FILE {needed} [options]",
+        epilog="Exit status: 0 done, 1 a --require rule failed, 2 input or usage refused, 3 a fault in riskrank.",
+    )
+    command.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
+    command.add_argument(
+        "--out", action="extend", nargs="+", metavar="FILE", help="write .html, .pdf, .docx, .xlsx or .json; repeatable"
+    )
+    command.add_argument("--settings", action=_Once, metavar="FILE", help="read options from a TOML file")
+    command.add_argument("--json", action="store_true", help="print the result as JSON")
+    for group in GROUPS:
+        heading = re.sub("(?<=.)(?=[A-Z])", " ", group.__name__).lower()
+        _add_options(command.add_argument_group(heading), [each.name for each in fields(group)])
+
+
+def _add_options(group: Any, names: Iterable[str]) -> None:
+    for name in names:
+        option = OPTIONS[name]
+        text = option.help.replace("%", "%%") + ("; repeatable" if option.repeats else "")
+        if option.check is switch:
             group.add_argument(flag(name), action="store_true", default=None, help=text)
         else:
-            action = "append" if option.repeats else _Once
             group.add_argument(
-                flag(name), action=action, type=option.kind, metavar=metavar or "|".join(option.choices), help=text
+                flag(name),
+                action="append" if option.repeats else _Once,
+                type=_number if option.is_number else str,
+                metavar=option.metavar or "|".join(option.choices),
+                help=text,
             )
+
+
+def _number(text: str) -> float | str:
+    """Anything else is left for the option's own check, which says what it takes."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text

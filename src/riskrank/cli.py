@@ -15,6 +15,8 @@ from typing import Any
 from riskrank.arguments import parse
 from riskrank.errors import InputError, UndefinedError
 from riskrank.progress import listening
+from riskrank.settings import Settings
+from riskrank.shell import command_line
 
 DONE, RULE_FAILED, REFUSED, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
 _QUIET_SECONDS = 2.0
@@ -60,7 +62,12 @@ def _validate(given: dict[str, Any]) -> int:
         from riskrank.validation.run import validate
 
         result = validate(given.pop("file"), **given)
-    _print(result.to_dict(), as_json, "show")
+    if as_json:
+        _print_json(result.to_dict())
+    else:
+        from riskrank.report.writers.terminal import show
+
+        show(result, _console())
     for path in given["out"] or ():
         _tell(f"Wrote {path}")
     return DONE if result.passed else RULE_FAILED
@@ -68,34 +75,35 @@ def _validate(given: dict[str, Any]) -> int:
 
 def _demo(given: dict[str, Any]) -> int:
     from riskrank.demo import write_demo
-    from riskrank.validation.settings import Settings
 
     book, report, options = write_demo(given["book"])
     status = _validate(options | {"file": str(book), "out": [report]})
     print(f"\nThe simulated book is in {book} and its report in {report}. To repeat this run:\n")
-    print(f"{Settings.from_options(options).command(str(book))} --out {report}")
+    print(f"{command_line(Settings.from_options(options), str(book))} --out {report}")
     return status
 
 
 def _inequality(given: dict[str, Any]) -> int:
     as_json = given.pop("json")
     with _progress_shown():
-        from riskrank.validation.inequality import inequality_of
+        from riskrank.validation.inequality import inequality_of, show_inequality
 
         result = inequality_of(given.pop("file"), **given)
-    _print(result, as_json, "show_inequality")
+    if as_json:
+        _print_json(result)
+    else:
+        show_inequality(result, _console())
     return DONE
 
 
-def _print(result: dict[str, Any], as_json: bool, view: str) -> None:
-    if as_json:
-        print(json.dumps(result, indent=1, allow_nan=False))
-        return
+def _print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=1, allow_nan=False))
+
+
+def _console() -> Any:
     from rich.console import Console
 
-    from riskrank.report import terminal
-
-    getattr(terminal, view)(result, Console())
+    return Console()
 
 
 def _tell(message: str) -> None:

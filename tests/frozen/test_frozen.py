@@ -12,7 +12,9 @@ MOST_ITEMS, MOST_LINES = 12, 400
 
 def leaves(value, place=""):
     """Each figure and text by its place. Of a long list, or a column's many levels, a few evenly spread."""
-    if not isinstance(value, dict | list) or not value:
+    if value in ([], {}):
+        return {place: "empty"}
+    if not isinstance(value, dict | list):
         return {place: float(f"{value:.9g}") if isinstance(value, float) else value}
     items = list(value.items() if isinstance(value, dict) else enumerate(value))
     found = {}
@@ -34,7 +36,8 @@ def frozen(request, file_name, text):
 def test_the_figures_are_as_frozen(request, name):
     found = {place: leaf for place, leaf in leaves(result_of(name).to_dict()).items() if not place.endswith("/version")}
     expected = json.loads(frozen(request, f"{name}.json", json.dumps(found, indent=0, sort_keys=True) + "\n"))
-    assert found == pytest.approx(expected, rel=1e-6, abs=1e-9)
+    figures = {place: leaf for place, leaf in expected.items() if isinstance(leaf, float)}
+    assert found == expected | {place: pytest.approx(leaf, rel=1e-6, abs=1e-9) for place, leaf in figures.items()}
 
 
 @pytest.mark.parametrize("name", BOOKS)

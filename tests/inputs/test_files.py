@@ -22,9 +22,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from riskrank.errors import InputError
-from riskrank.inputs import delimited, holding, query, workbook
-from riskrank.inputs.layout import Layout
 from riskrank.inputs.loading import load_numbers, open_book
+from riskrank.inputs.readers import excel as excel_reader
+from riskrank.inputs.readers import fetching, query
+from riskrank.inputs.readers.text import MAX_LINE_LENGTH
+from riskrank.settings import Settings
 
 CLEAN = "id,loss,exposure,p,region\n1,0,0.5,10.25,Zürich\n2,1200.5,1,30,O'Neil\n3,0,0.25,20,NA\n4,70,1,5,O'Neil\n"
 DATA = {
@@ -38,7 +40,7 @@ SHEET = [list(DATA), *map(list, zip(*DATA.values(), strict=True))]
 
 def load(source, **options):
     columns = {"loss": "loss", "exposure": "exposure", "predicted": ("p",), "by": ("region",)}
-    with open_book(source, Layout(target="pure-premium", **columns | options)) as book:
+    with open_book(source, Settings(target="pure-premium", **columns | options)) as book:
         return book
 
 
@@ -143,7 +145,7 @@ def test_local_dates_are_kept(make):
 
 @pytest.mark.parametrize("form", ["clean", "titles", "empty rows", "mixed line ends", "line of spaces"])
 def test_long_files_are_streamed_by_the_same_rules(write, monkeypatch, form):
-    monkeypatch.setattr(holding, "_FEW_ROWS", 0)
+    monkeypatch.setattr(fetching, "_FEW_ROWS", 0)
     assert_clean(load(write(FORMS[form])))
     with pytest.raises(InputError, match="has 3 cells"):
         load(write(FORMS[form] + "5,0,1"), by=())
@@ -243,8 +245,8 @@ def test_workbook(excel):
 
 def test_workbook_keeps_digits_and_dates(excel):
     rows = [["y", "p", "day"], [0, 0.1234567890123, date(2023, 1, 5)], [1, "50%", date(2024, 3, 1)], [1, 1.234, None]]
-    layout = Layout(target="event", outcome="y", predicted=("p",), period="day", period_unit="year")
-    with open_book(excel(data=rows), layout) as book:
+    settings = Settings(target="event", outcome="y", predicted=("p",), period="day", period_unit="year")
+    with open_book(excel(data=rows), settings) as book:
         assert book.rows.data["model_0"].tolist() == [0.1234567890123, 0.5, 1.234]
     assert book.period.levels == ("2023", "2024", "(missing)")
 
@@ -295,10 +297,10 @@ def test_missing_file(tmp_path):
 
 def test_limits(write, excel, monkeypatch):
     with pytest.raises(InputError, match="longer than"):
-        load(write("x" * (delimited.MAX_LINE_LENGTH + 1)))
+        load(write("x" * (MAX_LINE_LENGTH + 1)))
     with pytest.raises(InputError, match="more than 20,000 columns"):
         load(write("loss," * 20_001))
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(excel_reader, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(InputError, match="unpacks to more than"):
         load(excel(data=SHEET))
     monkeypatch.setattr(query, "MAX_LEVELS", 2)
@@ -322,7 +324,7 @@ def test_first_decimal_far_down(write, last):
 
 @pytest.mark.parametrize("few_rows", [0, 10**6], ids=["streamed", "fetched"])
 def test_odd_cells_far_down_a_plain_column(write, monkeypatch, few_rows):
-    monkeypatch.setattr(holding, "_FEW_ROWS", few_rows)
+    monkeypatch.setattr(fetching, "_FEW_ROWS", few_rows)
     plain = "a,b\n" + "0.5,1\n" * 1000
     assert load_numbers(write(plain + ',\n"$1,000",1\n'), ["a"])["a"].sum() == 1500
     with pytest.raises(InputError, match="no value on line 1002"):

@@ -4,7 +4,7 @@ import random
 import duckdb
 import pytest
 
-from riskrank.inputs.numerals import is_blank, marks_that_read, number_sql
+from riskrank.inputs.readers.numbers import is_blank, marks_that_read, number_sql
 
 
 def read(texts, mark):

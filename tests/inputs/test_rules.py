@@ -7,11 +7,11 @@ import pyarrow as pa
 import pytest
 
 from riskrank.errors import InputError
-from riskrank.inputs.layout import Layout
 from riskrank.inputs.loading import open_book
+from riskrank.settings import Settings
 
 DATA = {"y": [0, 1, 0, 1], "e": [1, 0.5, 0.25, 1], "p": [0.1, 0.2, 0.3, 0.4]}
-FREQUENCY = Layout(target="frequency", claims="y", exposure="e", predicted=("p",))
+FREQUENCY = Settings(target="frequency", claims="y", exposure="e", predicted=("p",))
 EVENT = {"target": "event", "outcome": "y", "exposure": None}
 
 
@@ -53,8 +53,8 @@ def notes(book):
         ({"m": [1, 0, 1, 1]}, {"premium": "m"}, "premium above zero"),
         ({"y": [1, 2, 1, 2]}, EVENT, "neither 0 nor 1.*--event"),
         ({"y": ["good", "bad", "good", "bad"]}, EVENT, "--event"),
-        ({"y": ["good", "bad", "good", "bda"]}, EVENT | {"event": "bad"}, "3 different values"),
-        ({"y": ["good", "bad", "good", "bad"]}, EVENT | {"event": "poor"}, "'poor' is not in"),
+        ({"y": ["good", "bad", "good", "bda"]}, EVENT | {"event": ("bad",)}, "3 different values"),
+        ({"y": ["good", "bad", "good", "bad"]}, EVENT | {"event": ("poor",)}, "'poor' is not in"),
         ({"n": [1, 0, 1, 1]}, EVENT | {"trials": "n"}, "above --trials on row 2"),
         ({"n": [9] * 4, "y": [0.1, 0, 0, 0]}, EVENT | {"trials": "n"}, "counts, not rates"),
         ({"d": [44940, 44941, 45000, 45301]}, {"period": "d"}, "'44940'.*counts of days"),
@@ -136,7 +136,7 @@ def test_blanks_and_dropped_rows_are_accounted_for():
     ],
 )
 def test_outcomes(outcomes, event):
-    book = load({"y": outcomes}, **EVENT, event=event)
+    book = load({"y": outcomes}, **EVENT, event=(event,) if event else ())
     assert (column(book, "actual"), column(book, "exposure")) == ([0, 1, 0, 1], [1] * 4)
 
 
@@ -240,8 +240,8 @@ def test_total_without_exposure_takes_the_average_rate():
 @pytest.mark.parametrize(("target", "prefix"), [("frequency", "freq"), ("severity", "sev"), ("pure-premium", "pp")])
 def test_real_rates_pass(shared, name, target, prefix):
     columns = {"claims": "claim_count", "loss": "loss", "exposure": "exposure", "premium": "current_premium"}
-    layout = Layout(target=target, predicted=(f"{prefix}_glm", f"{prefix}_gbm"), **columns)
-    with open_book(shared / "data" / name, layout) as book:
+    settings = Settings(target=target, predicted=(f"{prefix}_glm", f"{prefix}_gbm"), **columns)
+    with open_book(shared / "data" / name, settings) as book:
         assert book.grain == "policies"
     assert set(notes(book)) <= {"read_as_rates", "zero_exposure"}
 
@@ -257,8 +257,8 @@ def test_a_product_named_like_a_total_is_no_totals_row(label, amounts):
 
 
 def test_letters_that_could_mean_false_stay_apart():
-    assert column(load({"y": [*"NFNN"]}, **EVENT, event="F"), "actual") == [0, 1, 0, 0]
-    assert column(load({"y": ["Y", "no", "yes", "N"]}, **EVENT, event="Y"), "actual") == [1, 0, 1, 0]
+    assert column(load({"y": [*"NFNN"]}, **EVENT, event=("F",)), "actual") == [0, 1, 0, 0]
+    assert column(load({"y": ["Y", "no", "yes", "N"]}, **EVENT, event=("Y",)), "actual") == [1, 0, 1, 0]
     assert column(load({"s": [*"FNON"]}, split="s", holdout="N"), "holdout") == [0, 1, 0, 1]
 
 

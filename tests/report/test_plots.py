@@ -7,8 +7,8 @@ import vl_convert
 
 import riskrank as rr
 from riskrank import demo
-from riskrank.report.notebook import table_html
 from riskrank.report.vega import thinned
+from riskrank.report.writers.notebook import table_html
 
 BOOK = demo.motor(20_000).columns
 LOSS, MODEL, OTHER, EXPOSURE = (BOOK[name] for name in ("loss", "gbm", "glm", "exposure"))

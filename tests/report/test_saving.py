@@ -6,8 +6,8 @@ import stat
 import pytest
 
 import riskrank as rr
-from riskrank.report import page
 from riskrank.report.saving import check_destination, save
+from riskrank.report.writers import page
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from riskrank.report import terminal
-from riskrank.report.blocks import Number, Table
-from riskrank.report.content.outline import reports_of
-from riskrank.validation.inequality import inequality_of
+from riskrank.report.blocks import Number, ReportTable
+from riskrank.report.writers import terminal
+from riskrank.validation.inequality import inequality_of, show_inequality
 
 
 def shown(result, width=100, view=terminal.show, encoding="utf-8"):
@@ -22,19 +21,19 @@ def shown(result, width=100, view=terminal.show, encoding="utf-8"):
 
 @pytest.mark.parametrize("width", [80, 100, 120])
 def test_every_figure_is_whole_and_within_the_width(any_result, width):
-    result = any_result.to_dict()
+    result = any_result
     text = shown(result, width)
     assert max(map(cell_len, text.splitlines())) <= width
     words = set(text.split())
-    for report in reports_of(result, "terminal"):
-        tables = [block for section in report.sections for block in section.blocks if isinstance(block, Table)]
+    for report in result.reports("terminal"):
+        tables = [block for section in report.sections for block in section.blocks if isinstance(block, ReportTable)]
         cells = [cell for table in [report.totals, *tables] for column in table.columns for cell in column.cells]
         numbers = [cell for cell in cells if isinstance(cell, Number) and cell.value is not None]
         assert {cell.style.text(cell.value) for cell in numbers} <= words
 
 
 def test_a_gini_has_its_interval_its_formula_and_the_level_beside_it(result_of):
-    result = result_of("plain").to_dict()
+    result = result_of("plain")
     gini = result["models"]["glm"]["measures"]["lorenz_gini"]
     lines = [" ".join(line.split()) for line in shown(result).splitlines()]
     at = lines.index("Lorenz Gini {value:.4f} {low:.4f} to {high:.4f}".format(**gini))
@@ -43,7 +42,7 @@ def test_a_gini_has_its_interval_its_formula_and_the_level_beside_it(result_of):
 
 
 def test_the_totals_are_in_full_and_the_answer_is_given(result_of):
-    result = result_of("motor").to_dict()
+    result = result_of("motor")
     text = " ".join(shown(result).split())
     messages = [finding["message"] for finding in result["findings"]]
     for words in [f"{result['totals']['actual']:,.2f}", result["basis"]["statement"], result["verdict"], *messages]:
@@ -52,38 +51,38 @@ def test_the_totals_are_in_full_and_the_answer_is_given(result_of):
 
 
 def test_an_undefined_figure_gives_its_reason(result_of):
-    result = result_of("no claims").to_dict()
+    result = result_of("no claims")
     assert f"[1] {result['models']['glm']['measures']['lorenz_gini']['reason']}" in shown(result)
 
 
 def test_names_are_neither_markup_nor_escape_codes(result_of, hostile_texts):
-    text = shown(result_of("hostile").to_dict(), 400)
+    text = shown(result_of("hostile"), 400)
     assert "\x1b" not in text
     assert [name for name in hostile_texts if name not in text] == []
 
 
 def test_a_stream_that_cannot_take_accents_gets_them_spelt_out(result_of):
-    assert "\\xcele-de-France" in shown(result_of("hostile").to_dict(), encoding="ascii")
+    assert "\\xcele-de-France" in shown(result_of("hostile"), encoding="ascii")
 
 
 def test_many_levels_are_cut_short_with_a_note(result_of):
-    assert "25 of 5,000 are shown" in shown(result_of("many levels").to_dict())
+    assert "25 of 5,000 are shown" in shown(result_of("many levels"))
 
 
 def test_inequality(tmp_path):
     path = tmp_path / "incomes.csv"
     path.write_text("income\n0\n0\n0\n100\n")
-    text = shown(inequality_of(str(path), "income", None), view=terminal.show_inequality)
+    text = shown(inequality_of(str(path), "income", None), view=show_inequality)
     assert "0.7500" in text
     assert "= mean absolute difference / (2 x mean)" in text
 
 
 def test_nothing_heavy_is_imported(result_of):
     script = (
-        "import json, sys; from rich.console import Console; from riskrank.report import terminal;"
+        "import json, sys; from rich.console import Console; from riskrank.report.writers import terminal;"
         "terminal.show(json.load(sys.stdin), Console(quiet=True)); print(*sys.modules)"
     )
-    result = json.dumps(result_of("motor").to_dict())
+    result = json.dumps(result_of("motor"))
     loaded = subprocess.run([sys.executable, "-c", script], input=result, capture_output=True, text=True, check=True)
-    assert "riskrank.report.terminal" in loaded.stdout
+    assert "riskrank.report.writers.terminal" in loaded.stdout
     assert not {"altair", "jinja2", "numpy", "typst", "vl_convert", "xlsxwriter"} & set(loaded.stdout.split())

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 import riskrank as rr
-from riskrank.report import workbook
+from riskrank.report.writers import workbook
 
 
 def rows_under(sheet, title):

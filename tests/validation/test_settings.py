@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import riskrank as rr
+from riskrank.settings import Settings
 from riskrank.validation.requirements import parse_rule
-from riskrank.validation.settings import Settings
 
 PACK = """
 file = "book.csv"

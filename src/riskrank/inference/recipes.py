@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inputs.sample import Sample, checked
+from riskrank.inputs.arrays.sample import Sample, checked
 from riskrank.measures import concordance, lift, lorenz, roc, scores
 from riskrank.measures.ranked import Reweighted
 from riskrank.ranking.balance import summarise

@@ -15,11 +15,11 @@ from riskrank.inference.level import claims_of, design_effect_of, level_interval
 from riskrank.inference.readings import Readings, estimated_as
 from riskrank.inference.recipes import Call, Measure, call_of
 from riskrank.inference.study import BOOTSTRAP_ONLY, BY_BALANCE, BY_HINDSIGHT, Study
-from riskrank.inputs.arrays import Column, as_labels, check_aligned, check_length
-from riskrank.inputs.scalars import fraction, whole_number
+from riskrank.inputs.arrays.columns import ArrayLike, as_labels, check_aligned, check_length
 from riskrank.measures.amounts import spread_of
 from riskrank.measures.lorenz import by_outcome
 from riskrank.ranking.rows import Floats
+from riskrank.scalars import fraction, whole_number
 
 Method = Literal["analytic", "bootstrap"]
 
@@ -29,11 +29,11 @@ _PLAIN_GINIS = {"ordered_gini", "max_gini", "inequality_gini"}
 
 def interval(
     measure: Measure,
-    actual: Column,
-    predicted: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike | None = None,
     *,
     level: float = 0.95,
-    cluster: Column | None = None,
+    cluster: ArrayLike | None = None,
     method: Method | None = None,
     resamples: int = 1000,
     seed: int = 0,
@@ -62,12 +62,12 @@ def interval(
 
 def compare(
     measure: Measure,
-    actual: Column,
-    predicted_a: Column,
-    predicted_b: Column,
+    actual: ArrayLike,
+    predicted_a: ArrayLike,
+    predicted_b: ArrayLike,
     *,
     level: float = 0.95,
-    cluster: Column | None = None,
+    cluster: ArrayLike | None = None,
     method: Method | None = None,
     resamples: int = 1000,
     seed: int = 0,
@@ -91,7 +91,7 @@ def compare(
     return readings.comparison("0", "1", name, level)
 
 
-def _cluster_codes(cluster: Column | None, actual: Column, call: Call) -> Floats | None:
+def _cluster_codes(cluster: ArrayLike | None, actual: ArrayLike, call: Call) -> Floats | None:
     if cluster is None:
         return None
     check_aligned({"actual": actual, "cluster": cluster})

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from riskrank.errors import InputError
-from riskrank.inputs.numerals import is_blank
+from riskrank.inputs.readers.numbers import is_blank
 from riskrank.inputs.wording import listed, quoted
 
 MISSING = "(missing)"

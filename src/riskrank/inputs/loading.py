@@ -16,34 +16,34 @@ from riskrank.engines.disk import DiskRows
 from riskrank.engines.spill import Spill, no_room
 from riskrank.errors import InputError
 from riskrank.inputs.book import Book
-from riskrank.inputs.files import Reading, hashing, open_file, stored
-from riskrank.inputs.holding import hold
-from riskrank.inputs.layout import Layout
-from riskrank.inputs.numerals import Mark
-from riskrank.inputs.options import wanted_columns
-from riskrank.inputs.query import Planner, Query
-from riskrank.inputs.rules import check_book, check_numbers
-from riskrank.inputs.source import Column, Source
-from riskrank.inputs.table import connect
-from riskrank.inputs.tally import keep
+from riskrank.inputs.checks.book import check_book, check_numbers
+from riskrank.inputs.checks.tally import keep
+from riskrank.inputs.readers.fetching import hold
+from riskrank.inputs.readers.files import Reading, hashing, open_file, stored
+from riskrank.inputs.readers.numbers import Mark
+from riskrank.inputs.readers.query import Planner, Query
+from riskrank.inputs.readers.relation import connect
+from riskrank.inputs.source import Source, WantedColumn
+from riskrank.inputs.wanted import wanted_columns
 from riskrank.inputs.wording import first_line
 from riskrank.progress import announce
 from riskrank.ranking.rows import Floats, Rows
+from riskrank.settings import Settings
 
 
 @contextmanager
-def open_book(source: object, layout: Layout) -> Iterator[Book]:
-    """Read and check the columns that ``layout`` names. ``source`` is a path, "-" or a data frame.
+def open_book(source: object, settings: Settings) -> Iterator[Book]:
+    """Read and check the columns that ``settings`` names. ``source`` is a path, "-" or a data frame.
 
     What the rows take up on disk or on a cluster is freed when the block ends.
     """
-    columns = wanted_columns(layout)
-    budget = Budget.of(layout.memory_limit, len(columns), len(layout.predicted), clustered=bool(layout.cluster))
-    reading = Reading(layout.sheet, layout.encoding, layout.decimal)
+    columns = wanted_columns(settings)
+    budget = Budget.of(settings.memory_limit, len(columns), len(settings.predicted), clustered=bool(settings.cluster))
+    reading = Reading(settings.sheet, settings.encoding, settings.decimal)
     with ExitStack() as holdings:
         with open_source(source, list(columns.values()), reading, budget, holdings) as raw:
             announce("Checking the rows")
-            book = check_book(raw, columns, layout)
+            book = check_book(raw, columns, settings)
         del raw
         yield book
 
@@ -57,7 +57,7 @@ def load_numbers(
     decimal: Mark | None = None,
 ) -> dict[str, Floats]:
     """Read columns of finite numbers, zero or more. The first is checked for a totals row."""
-    wanted = [Column(f"values_{index}", name) for index, name in enumerate(columns)]
+    wanted = [WantedColumn(f"values_{index}", name) for index, name in enumerate(columns)]
     reading, budget = Reading(sheet, encoding, decimal), Budget.of(None, len(columns), 0)
     with ExitStack() as holdings, open_source(source, wanted, reading, budget, holdings) as raw:
         check_numbers(raw, wanted)
@@ -67,7 +67,7 @@ def load_numbers(
 
 @contextmanager
 def open_source(
-    source: Any, columns: Sequence[Column], reading: Reading, budget: Budget, holdings: ExitStack
+    source: Any, columns: Sequence[WantedColumn], reading: Reading, budget: Budget, holdings: ExitStack
 ) -> Iterator[Source]:
     """Read the columns unchecked. Rows can be looked up until the block ends, and last until ``holdings`` closes."""
     name = _name_of(source)
@@ -81,7 +81,7 @@ def open_source(
             table = open_file(path, names, reading, connection, scratch)
         elif hasattr(type(source), "mapInArrow"):
             from riskrank.engines.checkpoints import Checkpoints
-            from riskrank.inputs.spark_frames import open_spark
+            from riskrank.inputs.readers.spark import open_spark
 
             if budget.stated:
                 raise InputError("--memory-limit does not apply on Spark, where the session sets memory. Remove it.")
@@ -89,7 +89,7 @@ def open_source(
             yield open_spark(source, columns, reading.decimal, connection, checkpoints)
             return
         else:
-            from riskrank.inputs.frames import open_frame
+            from riskrank.inputs.readers.frames import open_frame
 
             table = open_frame(source, names, connection, scratch)
         if not budget.holds(table.most_rows):
@@ -167,6 +167,6 @@ def _read_cells(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
     return rows, query
 
 
-def _may_have_empty_rows(rows: Rows, columns: Sequence[Column], query: Query) -> bool:
+def _may_have_empty_rows(rows: Rows, columns: Sequence[WantedColumn], query: Query) -> bool:
     keys = [column.key for column in columns if column.key not in query.labels]
     return any(rows.scan(lambda batch: np.logical_and.reduce([np.isnan(batch[key]) for key in keys]).any(), keys))

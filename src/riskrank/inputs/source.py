@@ -11,7 +11,7 @@ MAX_LEVELS = 100_000
 
 
 @dataclass(frozen=True)
-class Column:
+class WantedColumn:
     """A column to be read.
 
     A ``number`` is NaN where blank and infinite where unreadable. The other kinds are NaN where blank, and:
@@ -41,7 +41,7 @@ class Line:
     indexes: Mapping[str, int]
     """Where each wanted column is in ``cells``, by name."""
 
-    def cell(self, column: Column) -> str:
+    def cell(self, column: WantedColumn) -> str:
         return self.cells[self.indexes[column.name]].strip()
 
 

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from riskrank.inputs.arrays import all_within
-from riskrank.inputs.sample import Sample, product
+from riskrank.inputs.arrays.columns import all_within
+from riskrank.inputs.arrays.sample import Sample, product
 from riskrank.ranking.rows import Floats, Numbers
 
 Kind = Literal["events", "counts", "money"]

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from riskrank.errors import InputError, UndefinedError
-from riskrank.inputs.arrays import Column
-from riskrank.inputs.sample import Sample, checked, product
+from riskrank.inputs.arrays.columns import ArrayLike
+from riskrank.inputs.arrays.sample import Sample, checked, product
 from riskrank.measures.ranked import NO_EXPOSURE, compact_ranking_of
 from riskrank.measures.scores import BRIER, LOG_LOSS, Score, tweedie
 from riskrank.measures.tables import Table
@@ -35,12 +35,12 @@ class Decomposition:
 
 
 def reliability(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
-    trials: Column | None = None,
+    sample_weight: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> Reliability:
     """The exposure-weighted isotonic regression of actual / exposure on the prediction, with ties pooled first.
@@ -54,14 +54,14 @@ def reliability(
 
 
 def decompose(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
     power: float = 1,
     score: Literal["deviance", "brier", "log_loss"] = "deviance",
-    sample_weight: Column | None = None,
-    trials: Column | None = None,
+    sample_weight: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> Decomposition:
     """Split a score by way of the reliability curve r: miscalibration is S(predicted) - S(r), discrimination is

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inputs.arrays import Column
-from riskrank.inputs.sample import Direction, Sample, checked
+from riskrank.inputs.arrays.columns import ArrayLike
+from riskrank.inputs.arrays.sample import Direction, Sample, checked
 from riskrank.measures.lorenz import by_outcome
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import Cutting
@@ -50,13 +50,13 @@ class PairCounts:
 
 
 def concordance(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """The share of pairs with different outcomes that the prediction orders rightly. A tied prediction counts half.
@@ -71,13 +71,13 @@ def concordance(
 
 
 def somers_d(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """2 x ``concordance`` - 1.
@@ -89,13 +89,13 @@ def somers_d(
 
 
 def pair_counts(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> PairCounts:
     """The five kinds of pair behind ``concordance``. A row forms no pair with itself, whatever its weight.

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inputs.arrays import Column
-from riskrank.inputs.sample import Direction, Sample, checked, product
-from riskrank.inputs.scalars import MOST_BANDS, fraction, whole_number
+from riskrank.inputs.arrays.columns import ArrayLike
+from riskrank.inputs.arrays.sample import Direction, Sample, checked, product
 from riskrank.measures.amounts import Claims, non_event_sums, spread_of
 from riskrank.measures.lorenz import against_base
 from riskrank.measures.ranked import ranking_near, require_amounts, totals_of
@@ -17,6 +16,7 @@ from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Numbers
 from riskrank.ranking.sums import sum_of_products
+from riskrank.scalars import MOST_BANDS, fraction, whole_number
 
 DEFAULT_BANDS = 10
 NOTHING_EXPECTED = "The total expected is not above zero, so the prediction is no rate."
@@ -64,15 +64,15 @@ class LossRatioLift(Table):
 
 
 def lift(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
     bands: int | None = None,
     counts: bool | None = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> Lift:
     """Totals, rates and lift in ``bands`` (10) of equal exposure. A tie that straddles an edge is shared pro rata.
@@ -102,14 +102,14 @@ def lift(
 
 
 def cumulative_lift(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
     top: float = 0.5,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """The rate of the riskiest ``top`` share of exposure over the portfolio's. A tie at the edge is shared pro rata.
@@ -122,12 +122,12 @@ def cumulative_lift(
 
 
 def actual_to_expected(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
-    trials: Column | None = None,
+    sample_weight: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """Total actual over the total of predicted x exposure. Above 1, the predictions are too low.
@@ -139,13 +139,13 @@ def actual_to_expected(
 
 
 def double_lift(
-    actual: Column,
-    predicted_a: Column,
-    predicted_b: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted_a: ArrayLike,
+    predicted_b: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
     bands: int = DEFAULT_BANDS,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> DoubleLift:
     """Band by a / b, to see which model the actual follows where they disagree most (CAS Monograph 5, chapter 7).
 
@@ -160,13 +160,13 @@ def double_lift(
 
 
 def loss_ratio_lift(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    premium: Column,
+    premium: ArrayLike,
     bands: int = DEFAULT_BANDS,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> LossRatioLift:
     """Band by predicted / premium and show actual over premium. ``premium`` is a rate, like ``predicted``.
 
@@ -253,11 +253,11 @@ def _banded(sample: Sample, bands: int | None, **columns: Numbers) -> Batch:
 
 
 def _banded_by_ratio(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None,
-    base: Column,
-    weight: Column | None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None,
+    base: ArrayLike,
+    weight: ArrayLike | None,
     bands: int,
     name: str,
 ) -> Batch:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskrank.errors import InputError, UndefinedError
-from riskrank.inputs.arrays import Column, check_aligned, refuse
-from riskrank.inputs.sample import Direction, Sample, checked, predictions, product, sizes
-from riskrank.inputs.scalars import whole_number
+from riskrank.inputs.arrays.columns import ArrayLike, check_aligned, refuse
+from riskrank.inputs.arrays.sample import Direction, Sample, checked, predictions, product, sizes
 from riskrank.measures.ranked import ranking_of, require_amounts, summary_of, totals_of
 from riskrank.measures.tables import Table
 from riskrank.ranking.balance import Summary, summarise
@@ -17,6 +16,7 @@ from riskrank.ranking.pooling import BLOCK_ROWS
 from riskrank.ranking.ratios import rate, ratio
 from riskrank.ranking.rows import Floats
 from riskrank.ranking.sums import sum_of_products
+from riskrank.scalars import whole_number
 
 SAME_RATE = "Every row has the same observed rate, so no ranking can be better than another."
 LEAST_MAX_GINI = 1e-12
@@ -48,14 +48,14 @@ class InequalityCurve(Table):
 
 
 def lorenz_gini(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
     bands: int | None = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """1 - 2 x the area under the Lorenz curve of actual against exposure, ordered by prediction.
@@ -71,11 +71,11 @@ def lorenz_gini(
 
 
 def max_gini(
-    actual: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
-    trials: Column | None = None,
+    sample_weight: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """The Lorenz Gini of the best ranking in hindsight, which orders the rows by actual / exposure.
@@ -87,13 +87,13 @@ def max_gini(
 
 
 def normalized_gini(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> float:
     """``lorenz_gini`` over ``max_gini``. It depends on the grain of the rows, and even a true model is far below 1.
@@ -106,12 +106,12 @@ def normalized_gini(
 
 
 def ordered_gini(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    base: Column,
-    sample_weight: Column | None = None,
+    base: ArrayLike,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """The Gini of actual against base premium, ordered by predicted / base (Frees, Meyers and Cummings).
 
@@ -124,7 +124,7 @@ def ordered_gini(
     return gini_of(summary_of(ordered_sample(actual, predicted, exposure, base, sample_weight)))
 
 
-def inequality_gini(values: Column, *, sample_weight: Column | None = None) -> float:
+def inequality_gini(values: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
     """The economists' Gini: the mean absolute difference over twice the mean, with no small-sample correction.
 
     >>> inequality_gini([0, 0, 0, 100])
@@ -134,13 +134,13 @@ def inequality_gini(values: Column, *, sample_weight: Column | None = None) -> f
 
 
 def lorenz_curve(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> LorenzCurve:
     """The share of actual against the share of exposure, with one point for each distinct prediction.
@@ -153,11 +153,11 @@ def lorenz_curve(
 
 
 def best_lorenz_curve(
-    actual: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    sample_weight: Column | None = None,
-    trials: Column | None = None,
+    sample_weight: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> LorenzCurve:
     """The Lorenz curve behind ``max_gini``.
@@ -169,12 +169,12 @@ def best_lorenz_curve(
 
 
 def ordered_lorenz_curve(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
-    base: Column,
-    sample_weight: Column | None = None,
+    base: ArrayLike,
+    sample_weight: ArrayLike | None = None,
 ) -> OrderedLorenzCurve:
     """The curve behind ``ordered_gini``.
 
@@ -184,7 +184,7 @@ def ordered_lorenz_curve(
     return OrderedLorenzCurve(*shares_of(ranking_of(ordered_sample(actual, predicted, exposure, base, sample_weight))))
 
 
-def inequality_curve(values: Column, *, sample_weight: Column | None = None) -> InequalityCurve:
+def inequality_curve(values: ArrayLike, *, sample_weight: ArrayLike | None = None) -> InequalityCurve:
     """The curve behind ``inequality_gini``.
 
     >>> inequality_curve([30, 10]).value_share.tolist()
@@ -239,23 +239,27 @@ def by_outcome(sample: Sample) -> Sample:
 
 
 def hindsight_sample(
-    actual: Column,
-    exposure: Column | None = None,
-    sample_weight: Column | None = None,
-    trials: Column | None = None,
+    actual: ArrayLike,
+    exposure: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
 ) -> Sample:
     return by_outcome(_without_predictions(actual, exposure, sample_weight, trials, event))
 
 
 def _without_predictions(
-    actual: Column, exposure: Column | None, sample_weight: Column | None, trials: Column | None, event: object
+    actual: ArrayLike,
+    exposure: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    trials: ArrayLike | None,
+    event: object,
 ) -> Sample:
     flat = np.zeros(len(actual) if hasattr(actual, "__len__") else 0, np.float32)
     return checked(actual, flat, exposure, sample_weight, "riskier", trials, event)
 
 
-def inequality_sample(values: Column, sample_weight: Column | None = None) -> Sample:
+def inequality_sample(values: ArrayLike, sample_weight: ArrayLike | None = None) -> Sample:
     check_aligned({"values": values, "sample_weight": sample_weight})
     array = sizes(values, "values")
     if not len(array):
@@ -265,7 +269,12 @@ def inequality_sample(values: Column, sample_weight: Column | None = None) -> Sa
 
 
 def against_base(
-    actual: Column, predicted: Column, exposure: Column | None, base: Column, sample_weight: Column | None, name: str
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None,
+    base: ArrayLike,
+    sample_weight: ArrayLike | None,
+    name: str,
 ) -> tuple[Sample, Floats, Floats]:
     """The sample ranked by predicted / base, and those two rates."""
     check_aligned({"actual": actual, "predicted": predicted, name: base, "exposure": exposure, "weight": sample_weight})
@@ -277,7 +286,11 @@ def against_base(
 
 
 def ordered_sample(
-    actual: Column, predicted: Column, exposure: Column | None, base: Column, sample_weight: Column | None
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None,
+    base: ArrayLike,
+    sample_weight: ArrayLike | None,
 ) -> Sample:
     sample, _, bases = against_base(actual, predicted, exposure, base, sample_weight, "base")
     return sample._replace(exposure=product(sample.exposure, bases))

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inputs.sample import Sample, product
-from riskrank.inputs.scalars import MOST_BANDS
+from riskrank.inputs.arrays.sample import Sample, product
 from riskrank.ranking.balance import Summary, merge, summarise
 from riskrank.ranking.bands import without_empty
 from riskrank.ranking.compiling import kernel
@@ -16,6 +15,7 @@ from riskrank.ranking.pivots import rows_in, slot_keys
 from riskrank.ranking.pooling import BLOCK_ROWS, grid_for, pool, pool_block, slots_and_sums, slots_in
 from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.ranking.shortcuts import Reduce, Result
+from riskrank.scalars import MOST_BANDS
 from riskrank.threads import in_parallel
 
 NO_ACTUAL = "The total actual is not above zero, so there is nothing to rank."

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inputs.arrays import Column
-from riskrank.inputs.sample import Direction, checked
-from riskrank.inputs.scalars import finite_number
+from riskrank.inputs.arrays.columns import ArrayLike
+from riskrank.inputs.arrays.sample import Direction, checked
 from riskrank.measures.ranked import (
     compact_ranking_of,
     compact_sums_of,
@@ -24,6 +23,7 @@ from riskrank.ranking.balance import Summary
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.rows import Floats
+from riskrank.scalars import finite_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +79,12 @@ class Confusion:
 
 
 def auc(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> float:
     """The share of event / non-event pairs that the prediction puts in the right order. A tie counts half.
@@ -98,12 +98,12 @@ def auc(
 
 
 def accuracy_ratio(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> float:
     """2 x AUC - 1, the Gini of credit risk.
@@ -117,12 +117,12 @@ def accuracy_ratio(
 
 
 def ks(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> float:
     """The largest absolute gap between the true and false positive rates, taken between distinct predictions.
@@ -134,12 +134,12 @@ def ks(
 
 
 def average_precision(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> float:
     """The mean, over events, of the precision when cutting off at the event's own prediction.
@@ -152,12 +152,12 @@ def average_precision(
 
 
 def roc_curve(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> RocCurve:
     """The true against the false positive rate at every distinct prediction.
@@ -171,12 +171,12 @@ def roc_curve(
 
 
 def cap_curve(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> CapCurve:
     """The cumulative accuracy profile: the Lorenz curve read from the riskiest end.
@@ -190,13 +190,13 @@ def cap_curve(
 
 
 def confusion(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
     cutoff: float,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
 ) -> Confusion:
     """Predict an event at or above ``cutoff`` (at or below it when higher is safer) and count the outcomes.

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inputs.arrays import Column
-from riskrank.inputs.sample import Sample, checked
-from riskrank.inputs.scalars import tweedie_power
+from riskrank.inputs.arrays.columns import ArrayLike
+from riskrank.inputs.arrays.sample import Sample, checked
 from riskrank.measures.ranked import NO_EXPOSURE
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.rows import Floats, Numbers
 from riskrank.ranking.sums import sum_of_products
+from riskrank.scalars import tweedie_power
 from riskrank.threads import in_parallel, spans
 
 _CHUNK_ROWS = 1 << 16
@@ -132,12 +132,12 @@ def tweedie(power: object) -> Score:
 
 
 def deviance(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
     *,
     power: float = 1,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """The exposure-weighted mean Tweedie deviance of actual / exposure. Lower is better.
 
@@ -150,12 +150,12 @@ def deviance(
 
 
 def brier(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """The mean squared difference between outcome and predicted probability. Lower is better.
 
@@ -166,12 +166,12 @@ def brier(
 
 
 def log_loss(
-    actual: Column,
-    predicted: Column,
+    actual: ArrayLike,
+    predicted: ArrayLike,
     *,
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
-    sample_weight: Column | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """Minus the mean log of the probability given to what happened. Lower is better. Nothing is clipped.
 

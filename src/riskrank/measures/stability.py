@@ -7,17 +7,17 @@ from numbers import Number
 import numpy as np
 
 from riskrank.errors import InputError, UndefinedError
-from riskrank.inputs.arrays import Column, as_array, as_labels
-from riskrank.inputs.sample import Sample, amounts
-from riskrank.inputs.scalars import MOST_BANDS, whole_number
+from riskrank.inputs.arrays.columns import ArrayLike, as_array, as_labels
+from riskrank.inputs.arrays.sample import Sample, amounts
 from riskrank.measures.ranked import ranking_near
 from riskrank.ranking.bands import equal_shares, quantiles
 from riskrank.ranking.pivots import grid_of
 from riskrank.ranking.pooling import sums_by_slot
 from riskrank.ranking.rows import Floats, Numbers
+from riskrank.scalars import MOST_BANDS, whole_number
 
 
-def psi(reference: Column, current: Column, *, bands: int = 10) -> float:
+def psi(reference: ArrayLike, current: ArrayLike, *, bands: int = 10) -> float:
     """The sum of (q - p) ln(q / p) over the shares p of the reference and q of the current sample.
 
     Numbers are cut into ``bands`` of equal count in the reference, each closed at its top and never splitting a
@@ -80,7 +80,7 @@ def band_names(edges: Floats) -> list[str]:
     return [f"up to {shown[0]}", *inner, f"over {shown[-1]}"]
 
 
-def _is_numeric(column: Column, values: Numbers) -> bool:
+def _is_numeric(column: ArrayLike, values: Numbers) -> bool:
     if str(getattr(column, "dtype", "")) == "category":
         return False
     if values.dtype.kind == "O":

@@ -43,6 +43,6 @@ class Table:
         return plot(self)
 
     def _repr_html_(self) -> str:
-        from riskrank.report.notebook import table_html
+        from riskrank.report.writers.notebook import table_html
 
         return table_html(self)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from riskrank.report.drawing import Chart
 from riskrank.report.formats import Style
 
 Data = Mapping[str, Any]
+Medium = Literal["terminal", "page", "workbook"]
+"""Sets how much of a long table is kept."""
 Tone = Literal["problem", "warning", "note", "good"]
 
 
@@ -48,7 +50,7 @@ class Column(NamedTuple):
 
 
 @dataclass
-class Table:
+class ReportTable:
     title: str
     columns: Sequence[Column]
     """Those that hold nothing, and no reason for it, do not apply and are left out."""
@@ -84,14 +86,14 @@ class Facts(NamedTuple):
     facts: Sequence[tuple[str, str]]
 
 
-class Exhibit(NamedTuple):
+class Figure(NamedTuple):
     """A chart, with its tables unless the section shows those in their own right."""
 
     chart: Chart
-    tables: Sequence[Table] = ()
+    tables: Sequence[ReportTable] = ()
 
 
-Block = Table | Remarks | Facts | Exhibit
+Block = ReportTable | Remarks | Facts | Figure
 
 
 class Section(NamedTuple):
@@ -109,22 +111,38 @@ class Report:
     source: str
     statement: str
     verdict: str
-    totals: Table
-    headline: Table
+    totals: ReportTable
+    headline: ReportTable
     notices: Sequence[Block]
     """The findings, then the requirements and the author's own words, if any."""
-    exhibits: Sequence[Exhibit]
+    figures: Sequence[Figure]
     """The charts of the first page."""
     sections: list[Section]
     appendix: Section
     version: str
 
     @property
-    def all_exhibits(self) -> list[Exhibit]:
-        later = [block for section in self.sections for block in section.blocks if isinstance(block, Exhibit)]
-        return [*self.exhibits, *later]
+    def all_figures(self) -> list[Figure]:
+        later = [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
+        return [*self.figures, *later]
 
     @property
-    def curve_tables(self) -> list[Table]:
+    def curve_tables(self) -> list[ReportTable]:
         """The tables behind the charts, once each."""
-        return list({table.title: table for one in self.all_exhibits for table in one.tables}.values())
+        return list({table.title: table for one in self.all_figures for table in one.tables}.values())
+
+
+class Reportable(Protocol):
+    """What a writer is given: one validation, or a pack of them."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def reports(self, medium: Medium) -> Sequence[Report]: ...
+
+
+def title_of(reports: Sequence[Report]) -> str:
+    """Of the whole document. A pack has the title that its author gave to every part, if there is one."""
+    if len(reports) == 1:
+        return reports[0].title
+    titles = {report.title.removesuffix(f": {report.target.lower()}") for report in reports}
+    return titles.pop() if len(titles) == 1 else "Model validation"

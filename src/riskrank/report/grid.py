@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from riskrank.report.blocks import Cell, Column, Table
+from riskrank.report.blocks import Cell, Column, ReportTable
 from riskrank.report.formats import printable
 
 INTERVAL = "95% interval"
@@ -48,7 +48,7 @@ class Grid(NamedTuple):
     notes: Sequence[str]
 
 
-def grid_of(table: Table, reasons: dict[str, int] | None = None) -> Grid:
+def grid_of(table: ReportTable, reasons: dict[str, int] | None = None) -> Grid:
     """Undefined figures point to numbered notes. Those already in ``reasons`` are not given again."""
     reasons = {} if reasons is None else reasons
     known = len(reasons)

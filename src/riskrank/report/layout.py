@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from riskrank.report.blocks import Block, Exhibit, Table
+from riskrank.report.blocks import Block, Figure, ReportTable
 from riskrank.report.grid import grid_of, width_of
 
 
 def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
     """Charts go in pairs, as do tables up to ``half`` characters wide. A chart left over takes such a table."""
-    charted = {block.chart.title for block in blocks if isinstance(block, Exhibit)}
+    charted = {block.chart.title for block in blocks if isinstance(block, Figure)}
 
     def go_together(left: Block, right: Block) -> bool:
-        if isinstance(left, Exhibit) and is_narrow(right, half):
-            return isinstance(right, Table) and right.title not in charted - {left.chart.title}
-        if isinstance(left, Exhibit):
-            return isinstance(right, Exhibit)
+        if isinstance(left, Figure) and is_narrow(right, half):
+            return isinstance(right, ReportTable) and right.title not in charted - {left.chart.title}
+        if isinstance(left, Figure):
+            return isinstance(right, Figure)
         return is_narrow(left, half) and is_narrow(right, half)
 
     rows: list[list[Block]] = []
@@ -28,7 +28,7 @@ def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
 
 def is_narrow(block: Block, half: int) -> bool:
     """Whether it is a table that fits with none of its text wrapped."""
-    if not isinstance(block, Table) or any(block.details) or not block.keys:
+    if not isinstance(block, ReportTable) or any(block.details) or not block.keys:
         return False
     columns = grid_of(block).columns
     wrapped = sum(column.most - column.least for column in columns if not column.numeric)

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from riskrank.errors import InputError
-from riskrank.report.blocks import Data
+from riskrank.report.blocks import Reportable
 from riskrank.report.files import draft_of, write_whole
 
 _WRITERS = {".html": "page", ".pdf": "pdf", ".xlsx": "workbook"}
@@ -35,7 +35,7 @@ def check_destination(path: str | os.PathLike[str], inputs: Iterable[Path] = ())
             return target
 
 
-def save(result: Data, paths: Sequence[str | os.PathLike[str]], inputs: Sequence[Path] = ()) -> None:
+def save(result: Reportable, paths: Sequence[str | os.PathLike[str]], inputs: Sequence[Path] = ()) -> None:
     """Write a report to each path. If one cannot be made, none is written."""
     if not paths:
         raise InputError(f"Name a file to write, ending with {_SUFFIXES}.")
@@ -49,10 +49,10 @@ def _suffix(path: str | os.PathLike[str]) -> str:
     return Path(path).suffix.lower()
 
 
-def _content(result: Data, suffix: str) -> bytes:
+def _content(result: Reportable, suffix: str) -> bytes:
     if suffix == ".json":
-        return (json.dumps(result, indent=1, allow_nan=False) + "\n").encode()
-    return bytes(import_module(f"riskrank.report.{_WRITERS[suffix]}").content(result))
+        return (json.dumps(result.to_dict(), indent=1, allow_nan=False) + "\n").encode()
+    return bytes(import_module(f"riskrank.report.writers.{_WRITERS[suffix]}").content(result))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inference.recipes import Measure
-from riskrank.inputs.arrays import Column, as_array
+from riskrank.inputs.arrays.columns import ArrayLike, as_array
 from riskrank.training.callers import named, scopes_of
 from riskrank.training.metric import Metric
 
@@ -33,7 +33,12 @@ class Scorer:
     requests: dict[str, bool | str | None] = field(default_factory=dict)
 
     def __call__(
-        self, estimator: Any, X: Any, y: Column, sample_weight: Column | None = None, exposure: Column | None = None
+        self,
+        estimator: Any,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> float:
         from sklearn.base import is_classifier
 
@@ -66,7 +71,9 @@ class Scorer:
         value = self.metric.measure(y, predicted, **keywords)
         return value if self.metric.ranks else -value
 
-    def _require_columns(self, fitted_with: set[str], sample_weight: Column | None, exposure: Column | None) -> None:
+    def _require_columns(
+        self, fitted_with: set[str], sample_weight: ArrayLike | None, exposure: ArrayLike | None
+    ) -> None:
         if self.metric.weighted and sample_weight is None and "sample_weight" in fitted_with:
             raise InputError(
                 "The model was fitted with sample_weight, but scikit-learn did not pass it to the scorer. "
@@ -112,7 +119,7 @@ class Scorer:
         return f"scorer({self.metric.name})"
 
 
-def _likelihoods(classifier: Any, X: Any, position: int) -> Column:
+def _likelihoods(classifier: Any, X: Any, position: int) -> ArrayLike:
     """The probability of the class at this position, or failing that a score which rises with it."""
     if hasattr(classifier, "predict_proba"):
         return classifier.predict_proba(X)[:, position]

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inputs.arrays import all_binary, as_numbers
+from riskrank.inputs.arrays.columns import all_binary, as_numbers
 from riskrank.ranking.rows import Numbers
 from riskrank.training.holdout import Rows
 from riskrank.training.metric import Metric

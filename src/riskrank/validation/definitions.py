@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from riskrank.validation.settings import Settings
+from riskrank.settings import Settings
 
 
 class Definition(NamedTuple):
@@ -71,7 +71,7 @@ def basis_of(settings: Settings) -> dict[str, str]:
     exposure = _named("exposure", settings.exposure or "1 for each row")
     claims, loss = _named("claims", settings.claims), _named("loss", settings.loss)
     outcome = settings.outcome or (settings.claims if settings.trials else f"{settings.claims} above 0")
-    events = _named("events", outcome if settings.event is None else f"{outcome} is {settings.event}")
+    events = _named("events", f"{outcome} is {' or '.join(settings.event)}" if settings.event else outcome)
     cases = _named("case", settings.trials) if settings.trials else "row"
     actual, per, rate, statement = {
         "frequency": ("Claims", "Exposure", "Claim frequency", f"{claims} per {exposure}"),

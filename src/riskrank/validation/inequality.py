@@ -38,3 +38,12 @@ def inequality_of(path: str, values: str, weight: str | None, **reading: Any) ->
         }
     )
     return result
+
+
+def show_inequality(result: dict[str, Any], console: Any) -> None:
+    from riskrank.report.content.inequality import inequality_tables
+    from riskrank.report.writers.terminal import show_tables
+
+    weighted = f", weighted by {result['weight']}" if result["weight"] else ""
+    title = f"Inequality of {result['values']}{weighted}"
+    show_tables(title, result["source"]["name"], inequality_tables(result), console)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from riskrank.inputs.sample import Sample
+from riskrank.inputs.arrays.sample import Sample
 from riskrank.measures.ranked import summary_of
 from riskrank.ranking.levels import WHOLE, unique
 from riskrank.ranking.rows import Batch, Floats, join

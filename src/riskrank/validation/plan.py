@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from riskrank.errors import InputError
-from riskrank.validation.settings import Settings, options, refuse_unknown
+from riskrank.options import refuse_unknown
+from riskrank.settings import OPTIONS, Settings
 
 LARGEST_FILE = 1 << 20
 
@@ -60,7 +61,7 @@ def _checked(table: dict[str, Any], path: Path, extra: tuple[str, ...]) -> dict[
     named = {name.replace("-", "_"): value for name, value in table.items()}
     if len(named) < len(table):
         raise InputError(f"{str(path)!r} sets one option twice, with a dash and with an underscore. Keep one.")
-    refuse_unknown(named, [*options(), *extra], f" in {str(path)!r}")
+    refuse_unknown(named, [*OPTIONS, *extra], f" in {str(path)!r}")
     if "file" in named:
         named["file"] = str(path.parent / _paths([named["file"]], "file")[0])
     if "out" in named:

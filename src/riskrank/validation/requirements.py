@@ -6,8 +6,8 @@ import re
 from typing import Any, NamedTuple
 
 from riskrank.errors import InputError
+from riskrank.settings import Settings
 from riskrank.validation.definitions import measures_of
-from riskrank.validation.settings import Settings
 
 LONGEST_RULE = 500
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from riskrank.errors import InputError
+from riskrank.report.blocks import Medium, Report
+from riskrank.report.content.outline import reports_of
 
 SCHEMA = 1
 _KEYS = {"target", "basis", "totals", "models", "comparisons", "findings", "requirements"}
@@ -22,11 +24,14 @@ class _Result:
         """A copy of everything, in JSON's types."""
         return copy.deepcopy(self._data)
 
+    def reports(self, medium: Medium) -> Sequence[Report]:
+        return reports_of(self._data, medium)
+
     def save(self, *paths: "str | os.PathLike[str]") -> None:
         """Write a report to each path: .html, .pdf, .xlsx or .json. A file is written whole or not at all."""
         from riskrank.report.saving import save
 
-        save(self._data, paths, self._inputs)
+        save(self, paths, self._inputs)
 
     @property
     def passed(self) -> bool:
@@ -37,16 +42,16 @@ class _Result:
     def __repr__(self) -> str:
         from rich.console import Console
 
-        from riskrank.report.terminal import show
+        from riskrank.report.writers.terminal import show
 
         text = io.StringIO()
-        show(self._data, Console(file=text, width=100, force_jupyter=False, color_system=None))
+        show(self, Console(file=text, width=100, force_jupyter=False, color_system=None))
         return text.getvalue().rstrip()
 
     def _repr_html_(self) -> str:
-        from riskrank.report.notebook import as_html
+        from riskrank.report.writers.notebook import as_html
 
-        return as_html(self._data)
+        return as_html(self)
 
 
 class Validation(_Result):

@@ -8,6 +8,8 @@ from riskrank.inputs.book import Book
 from riskrank.inputs.loading import open_book
 from riskrank.progress import announce
 from riskrank.ranking.levels import WHOLE
+from riskrank.settings import Settings
+from riskrank.shell import command_line
 from riskrank.validation.credit import credit_of, cutoffs_of
 from riskrank.validation.definitions import basis_of, definitions_of, ranking_measure
 from riskrank.validation.figures import plain
@@ -21,7 +23,6 @@ from riskrank.validation.requirements import Rule, parse_rule
 from riskrank.validation.result import SCHEMA, Pack, Validation
 from riskrank.validation.rivals import rivals_of
 from riskrank.validation.segments import Breakdown
-from riskrank.validation.settings import Settings
 from riskrank.validation.split import training_of
 from riskrank.validation.subject import subject_of
 from riskrank.validation.verdicts import summary_of, verdicts_of
@@ -57,7 +58,7 @@ def validate(
 
 
 def _validate(source: object, settings: Settings, rules: list[Rule]) -> dict[str, Any]:
-    command = settings.command(os.fspath(source)) if isinstance(source, str | os.PathLike) else None
+    command = command_line(settings, os.fspath(source)) if isinstance(source, str | os.PathLike) else None
     with open_book(source, settings) as book:
         return _result_of(book, settings, rules, command)
 

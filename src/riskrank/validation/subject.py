@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskrank.inputs.book import Book
-from riskrank.inputs.tally import keep
+from riskrank.inputs.checks.tally import keep
 from riskrank.measures.amounts import Kind, are_counts
 from riskrank.measures.lift import NOTHING_EXPECTED
 from riskrank.measures.ranked import NO_RATES
@@ -14,7 +14,7 @@ from riskrank.measures.scores import BRIER, LOG_LOSS, Score, tweedie
 from riskrank.ranking.levels import unique
 from riskrank.ranking.ratios import rate
 from riskrank.ranking.rows import Batch, Floats, Rows
-from riskrank.validation.settings import Settings
+from riskrank.settings import Settings
 
 NO_PROBABILITIES = "The prediction is outside 0 to 1, so it is read as a score that ranks and states no probability."
 _GRAIN_REASONS = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from riskrank.report.blocks import Block, Facts, Section, Table
+from riskrank.report.blocks import Block, Facts, ReportTable, Section
 from riskrank.report.content.summary import totals
 from riskrank.report.content.view import View, labels
 
@@ -33,7 +33,7 @@ def section(view: View) -> Section:
         Facts("The run", [(name, text) for name, text in run.items() if text]),
         totals(view),
         Facts("Settings that differ from the defaults", settings),
-        Table("Definitions", definitions),
+        ReportTable("Definitions", definitions),
     ]
     lead = "Intervals are at 95%. The report holds no policy-level rows, and claims compliance with no regulation."
     return Section("Appendix", lead, blocks)

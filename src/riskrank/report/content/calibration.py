@@ -1,7 +1,7 @@
 """Whether the predictions are right in level, from the lowest to the highest."""
 
 from riskrank.report import charts, formats
-from riskrank.report.blocks import Block, Column, Data, Exhibit, Number, Section, Table
+from riskrank.report.blocks import Block, Column, Data, Figure, Number, ReportTable, Section
 from riskrank.report.content.view import View
 
 _LINE = {"slope": "Calibration slope", "intercept": "Calibration intercept"}
@@ -18,17 +18,17 @@ def section(view: View) -> Section:
     )
 
 
-def _exhibit(view: View, name: str, part: Data) -> Exhibit:
+def _exhibit(view: View, name: str, part: Data) -> Figure:
     curve, bands = part["reliability"], view.models[name]["lift"]
     chart = charts.reliability(
         view.drawn(name, curve), view.words, part["band"], view.banded(name, bands).data if bands else None
     )
     style = view.rate_style(curve["predicted_rate"])
     headings = [("predicted_rate", "Predicted rate", style), ("observed_rate", "Actual rate, fitted", style)]
-    return Exhibit(chart, view.curve_tables("Reliability", {name: curve}, headings))
+    return Figure(chart, view.curve_tables("Reliability", {name: curve}, headings))
 
 
-def _table(view: View, parts: Data) -> Table:
+def _table(view: View, parts: Data) -> ReportTable:
     measures = [part["measures"] for part in parts.values()]
     # Money has no calibration line, so there the rows would hold nothing but a reason.
     line = {} if view.is_money else _LINE
@@ -53,4 +53,4 @@ def _table(view: View, parts: Data) -> Table:
         + f"{score} = miscalibration - discrimination + uncertainty."
         + (" p is how often a right model shows as much miscalibration." if tested else "")
     ]
-    return Table("Calibration measures", [Column("Measure", list(cells)), *columns], notes)
+    return ReportTable("Calibration measures", [Column("Measure", list(cells)), *columns], notes)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from riskrank.report import charts
-from riskrank.report.blocks import Block, Column, Data, Exhibit, Number, Remark, Remarks, Section, Table, Tone
+from riskrank.report.blocks import Block, Column, Data, Figure, Number, Remark, Remarks, ReportTable, Section, Tone
 from riskrank.report.content.view import View, difference, labels, sized
 from riskrank.report.formats import FINE, P_VALUE, PERCENT, RATIO
 
@@ -28,7 +28,7 @@ def section(view: View) -> Section:
     for one in result["double_lift"] or []:
         if bands := one["bands"]:
             chart = charts.double_lift(view.banded(one["model"], bands), one["against"])
-            blocks += [Exhibit(chart), _double_lift(view, one["model"], one["against"], bands)]
+            blocks += [Figure(chart), _double_lift(view, one["model"], one["against"], bands)]
     lead = "Each challenger meets the champion on the same rows: a sharper test than comparing two intervals."
     return Section("Comparison", lead, blocks)
 
@@ -36,7 +36,7 @@ def section(view: View) -> Section:
 def pricing(view: View) -> Section:
     ratios, ordered = view.parts("loss_ratio_lift"), view.result["ordered_gini"]
     lifts = [charts.loss_ratio_lift(view.banded(name, bands)) for name, bands in ratios.items()]
-    blocks: list[Block] = [*map(Exhibit, charts.on_one_scale(lifts))]
+    blocks: list[Block] = [*map(Figure, charts.on_one_scale(lifts))]
     blocks += [_loss_ratios(view, name, rows) for name, rows in ratios.items()]
     if ordered:
         blocks += [*_ordered_curves(view, ordered["cells"]), _ordered_ginis(ordered)]
@@ -47,7 +47,7 @@ def pricing(view: View) -> Section:
     )
 
 
-def _differences(view: View) -> Table:
+def _differences(view: View) -> ReportTable:
     rows = view.result["comparisons"]
     scores = "log loss and Brier score" if view.is_event else "deviance"
     several = len(view.models) > 2
@@ -63,10 +63,10 @@ def _differences(view: View) -> Table:
         + (" Holm's p allows for the number of challengers." if several else ""),
         *view.formulas(row["measure"] for row in rows),
     ]
-    return Table(f"Challenger minus {view.champion}", columns, notes, keys=2)
+    return ReportTable(f"Challenger minus {view.champion}", columns, notes, keys=2)
 
 
-def _double_lift(view: View, model: str, against: str, bands: Sequence[Data]) -> Table:
+def _double_lift(view: View, model: str, against: str, bands: Sequence[Data]) -> ReportTable:
     rows, note = view.some(bands, "bands")
     columns = [
         labels("Band", rows, "band"),
@@ -77,10 +77,10 @@ def _double_lift(view: View, model: str, against: str, bands: Sequence[Data]) ->
         Column.of(model, rows, "model_index", RATIO),
     ]
     meaning = "Ratio is challenger over champion. The last three columns are rates, each over its own mean."
-    return Table(f"Double lift: {model} against {against}", columns, [meaning, note])
+    return ReportTable(f"Double lift: {model} against {against}", columns, [meaning, note])
 
 
-def _loss_ratios(view: View, name: str, bands: Sequence[Data]) -> Table:
+def _loss_ratios(view: View, name: str, bands: Sequence[Data]) -> ReportTable:
     rows, note = view.some(bands, "bands")
     columns = [
         labels("Band", rows, "band"),
@@ -90,10 +90,10 @@ def _loss_ratios(view: View, name: str, bands: Sequence[Data]) -> Table:
         Column.of("Loss ratio", rows, "loss_ratio", PERCENT),
         Column.of("Predicted loss ratio", rows, "predicted_loss_ratio", PERCENT),
     ]
-    return Table(f"Loss ratio lift: {name}", columns, [view.if_capped("."), note])
+    return ReportTable(f"Loss ratio lift: {name}", columns, [view.if_capped("."), note])
 
 
-def _ordered_curves(view: View, cells: Sequence[Data]) -> list[Exhibit]:
+def _ordered_curves(view: View, cells: Sequence[Data]) -> list[Figure]:
     """Against the premium or, without one, the champion. A workbook takes every base."""
     bases = list(dict.fromkeys(cell["base"] for cell in cells))
     if view.medium != "workbook":
@@ -106,11 +106,11 @@ def _ordered_curves(view: View, cells: Sequence[Data]) -> list[Exhibit]:
     for base in bases:
         if curves := {cell["model"]: cell["curve"] for cell in cells if cell["base"] == base and cell.get("curve")}:
             chart = charts.ordered_lorenz(view.all_drawn(curves), view.words, base)
-            exhibits.append(Exhibit(chart, view.curve_tables(chart.title, curves, headings)))
+            exhibits.append(Figure(chart, view.curve_tables(chart.title, curves, headings)))
     return exhibits
 
 
-def _ordered_ginis(ordered: Data) -> Table:
+def _ordered_ginis(ordered: Data) -> ReportTable:
     bases = [cell["base"] for cell in ordered["cells"]]
     rows = sorted(ordered["cells"], key=lambda cell: bases.index(cell["base"]))
     columns = [
@@ -126,4 +126,4 @@ def _ordered_ginis(ordered: Data) -> Table:
         if ordered["minimax"]
         else "",
     ]
-    return Table("Ordered Ginis", columns, notes, keys=2)
+    return ReportTable("Ordered Ginis", columns, notes, keys=2)

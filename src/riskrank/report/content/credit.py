@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from riskrank.report import charts
-from riskrank.report.blocks import Block, Column, Data, Exhibit, Number, Section, Table
+from riskrank.report.blocks import Block, Column, Data, Figure, Number, ReportTable, Section
 from riskrank.report.content.ranking import roc_tables
 from riskrank.report.content.view import View, labels, sized
 from riskrank.report.formats import FINE, FRACTION, GENERAL, P_VALUE, PERCENT
@@ -22,12 +22,12 @@ def grades(view: View) -> Section:
     blocks: list[Block] = []
     for name, all_rows in parts.items():
         rows, _ = view.some(all_rows, "grades")
-        blocks.append(Exhibit(charts.grades(view.drawn(name, rows), view.words, [str(row["grade"]) for row in rows])))
+        blocks.append(Figure(charts.grades(view.drawn(name, rows), view.words, [str(row["grade"]) for row in rows])))
     blocks += [_grades(view, name, rows) for name, rows in parts.items()]
     if tests := [row for name, credit in view.parts("credit").items() for row in _tests(name, credit)]:
         columns = [labels("Model", tests, "model"), labels("Test", tests, "test")]
         columns += [Column("Statistic", [row["statistic"] for row in tests]), Column("p", [row["p"] for row in tests])]
-        blocks.append(Table("Tests", columns, ["A small p is evidence against the model."], keys=2))
+        blocks.append(ReportTable("Tests", columns, ["A small p is evidence against the model."], keys=2))
     return Section(
         "Grades and tests" if parts else "Tests",
         "Predicted probabilities are tested against the events that followed.",
@@ -38,15 +38,15 @@ def grades(view: View) -> Section:
 def cutoffs(view: View) -> Section:
     curves = zip(view.all_drawn(view.parts("roc_curve")), roc_tables(view), strict=True)
     blocks: list[Block] = [
-        Exhibit(charts.precision_recall(model), [table]) for model, table in curves if len(model.data["threshold"]) > 2
+        Figure(charts.precision_recall(model), [table]) for model, table in curves if len(model.data["threshold"]) > 2
     ]
     approvals = view.parts("approval")
     if approvals:
-        blocks.append(Exhibit(charts.approval(view.all_drawn(approvals))))
+        blocks.append(Figure(charts.approval(view.all_drawn(approvals))))
     if rows := [{"model": name} | row for name, part in view.parts("cutoffs").items() for row in part]:
         columns = [labels("Model", rows, "model"), *cutoff_columns(rows, counts=True)]
         note = "A case is selected at the cut-off or on its riskier side. T and F are true and false; P is selected."
-        blocks.append(Table("At each cut-off", columns, [note], keys=2))
+        blocks.append(ReportTable("At each cut-off", columns, [note], keys=2))
     bad_rate = view.rate_style(row["bad_rate"] for part in approvals.values() for row in part)
     for name, part in approvals.items():
         columns = [
@@ -54,7 +54,7 @@ def cutoffs(view: View) -> Section:
             Column.of("Approval rate", part, "approval_rate", PERCENT),
             Column.of("Bad rate among the approved", part, "bad_rate", bad_rate),
         ]
-        blocks.append(Table(f"Approval and bad rate: {name}", columns))
+        blocks.append(ReportTable(f"Approval and bad rate: {name}", columns))
     return Section("Cut-offs", "What is caught, and what is turned away, when the model makes a decision.", blocks)
 
 
@@ -69,7 +69,7 @@ def cutoff_columns(rows: Sequence[Data], *, counts: bool) -> list[Column]:
     ]
 
 
-def _grades(view: View, name: str, all_rows: Sequence[Data]) -> Table:
+def _grades(view: View, name: str, all_rows: Sequence[Data]) -> ReportTable:
     rows, note = view.some(all_rows, "grades")
     if portfolio := (view.models[name]["credit"] or {}).get("portfolio"):
         rows = [*rows, portfolio | {"grade": "Portfolio"}]
@@ -83,7 +83,9 @@ def _grades(view: View, name: str, all_rows: Sequence[Data]) -> Table:
         Column.of("Jeffreys p", rows, "jeffreys_p", P_VALUE),
         Column.of("Binomial p", rows, "binomial_p", P_VALUE),
     ]
-    return Table(f"Grades: {name}", columns, ["Safest grade first. A small p means that the PD is too low.", note])
+    return ReportTable(
+        f"Grades: {name}", columns, ["Safest grade first. A small p means that the PD is too low.", note]
+    )
 
 
 def _tests(name: str, credit: Data) -> list[Data]:

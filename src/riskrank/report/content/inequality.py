@@ -1,11 +1,11 @@
 """The tables of ``riskrank inequality``."""
 
 from riskrank.report import formats
-from riskrank.report.blocks import Column, Data, Number, Table
+from riskrank.report.blocks import Column, Data, Number, ReportTable
 from riskrank.report.content.view import measured
 
 
-def inequality_tables(result: Data) -> list[Table]:
+def inequality_tables(result: Data) -> list[ReportTable]:
     totals, gini, curve = result["totals"], result["measures"]["inequality_gini"], result["lorenz_curve"]
     keys = ["rows", *(["weight"] if result["weight"] else []), "total", "mean"]
     sums = [Column.of(key.capitalize(), [totals], key, formats.in_full(totals[key])) for key in keys]
@@ -17,5 +17,9 @@ def inequality_tables(result: Data) -> list[Table]:
         ),
         Column("Share of total", [Number(share, formats.PERCENT) for share in curve["value_share"][1:]]),
     ]
-    totals_table = Table("Control totals", sums, keys=0)
-    return [totals_table, Table("Inequality", measure, details=[gini["formula"]]), Table("Lorenz curve", shares)]
+    totals_table = ReportTable("Control totals", sums, keys=0)
+    return [
+        totals_table,
+        ReportTable("Inequality", measure, details=[gini["formula"]]),
+        ReportTable("Lorenz curve", shares),
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from riskrank.report import charts
-from riskrank.report.blocks import Block, Column, Data, Exhibit, Section, Table
+from riskrank.report.blocks import Block, Column, Data, Figure, ReportTable, Section
 from riskrank.report.content.credit import cutoff_columns
 from riskrank.report.content.view import LEVEL, View, columns_of, labels, measured, sized
 from riskrank.report.drawing import Axis
@@ -51,9 +51,7 @@ def _blocks(view: View, column: str, parts: Data, *, in_time: bool) -> list[Bloc
         ]
         if drawn:
             axis = Axis(column, labels=shown)
-            blocks.append(
-                Exhibit(charts.by_level(drawn, view.label(key), axis, is_ratio=key == LEVEL, in_time=in_time))
-            )
+            blocks.append(Figure(charts.by_level(drawn, view.label(key), axis, is_ratio=key == LEVEL, in_time=in_time)))
     for name, levels in parts.items():
         rows = [levels[level] for level in shown]
         flags = [" and ".join(_FLAGS[flag] for flag in row["flags"]) for row in rows]
@@ -62,12 +60,12 @@ def _blocks(view: View, column: str, parts: Data, *, in_time: bool) -> list[Bloc
             notes.append("PSI and the test for a fall in ranking are against the first period.")
         columns = [Column(column, shown), *_columns(view, rows, in_time=in_time)]
         details = [flag and f"Stands out: {flag}" for flag in flags]
-        blocks.append(Table(f"By {column}: {name}", columns, notes, details=details, details_are="Flag"))
+        blocks.append(ReportTable(f"By {column}: {name}", columns, notes, details=details, details_are="Flag"))
     for name, levels in parts.items():
         if cut := [{"level": level} | one for level in shown for one in levels[level]["cutoffs"] or ()]:
             kept, fewer = view.some(cut, "rows")
             columns = [labels(column, kept, "level"), *cutoff_columns(kept, counts=view.medium == "workbook")]
-            blocks.append(Table(f"Cut-offs by {column}: {name}", columns, [note, fewer], keys=2))
+            blocks.append(ReportTable(f"Cut-offs by {column}: {name}", columns, [note, fewer], keys=2))
     return blocks
 
 

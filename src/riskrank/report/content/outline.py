@@ -1,8 +1,6 @@
 """The order of a report."""
 
-from collections.abc import Sequence
-
-from riskrank.report.blocks import Data, Report
+from riskrank.report.blocks import Data, Medium, Report
 from riskrank.report.content import (
     appendix,
     calibration,
@@ -14,7 +12,7 @@ from riskrank.report.content import (
     robustness,
     summary,
 )
-from riskrank.report.content.view import Medium, View
+from riskrank.report.content.view import View
 
 _TARGETS = {"frequency": "Frequency", "severity": "Severity", "pure-premium": "Pure premium", "event": "Event"}
 _NOTICES = (summary.findings, summary.requirements, summary.scope)
@@ -38,14 +36,6 @@ def reports_of(result: Data, medium: Medium) -> list[Report]:
     return [_report(View(one, medium), "validations" in result) for one in result.get("validations", [result])]
 
 
-def title_of(reports: Sequence[Report]) -> str:
-    """Of the whole document. A pack has the title that its author gave to every part, if there is one."""
-    if len(reports) == 1:
-        return reports[0].title
-    titles = {report.title.removesuffix(f": {report.target.lower()}") for report in reports}
-    return titles.pop() if len(titles) == 1 else "Model validation"
-
-
 def _report(view: View, in_pack: bool) -> Report:
     result = view.result
     target = _TARGETS[result["target"]]
@@ -61,7 +51,7 @@ def _report(view: View, in_pack: bool) -> Report:
         totals=summary.totals(view),
         headline=summary.headline(view),
         notices=[block for build in _NOTICES if (block := build(view))],
-        exhibits=[*ranking.main_curve(view), *lift.exhibits(view)[:1]],
+        figures=[*ranking.main_curve(view), *lift.exhibits(view)[:1]],
         sections=[section for build in _SECTIONS if (section := build(view)).blocks],
         appendix=appendix.section(view),
         version=result["version"],

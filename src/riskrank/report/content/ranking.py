@@ -1,7 +1,7 @@
 """The measures side by side, and the curves behind them."""
 
 from riskrank.report import charts
-from riskrank.report.blocks import Block, Column, Exhibit, Number, Section, Table
+from riskrank.report.blocks import Block, Column, Figure, Number, ReportTable, Section
 from riskrank.report.content.view import GINIS, View, measure_style
 from riskrank.report.formats import GENERAL, PERCENT
 
@@ -11,19 +11,19 @@ def section(view: View) -> Section:
     curves = view.parts("roc_curve")
     if curves:
         drawn, tables = view.all_drawn(curves), roc_tables(view)
-        blocks += [Exhibit(charts.cap(drawn, view.result["totals"]["rate"]), tables), *_lorenz(view)]
-        blocks += [Exhibit(charts.ks(model), [table]) for model, table in zip(drawn, tables, strict=True)]
+        blocks += [Figure(charts.cap(drawn, view.result["totals"]["rate"]), tables), *_lorenz(view)]
+        blocks += [Figure(charts.ks(model), [table]) for model, table in zip(drawn, tables, strict=True)]
     lead = "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
     return Section("Measures", lead, blocks)
 
 
-def main_curve(view: View) -> list[Exhibit]:
+def main_curve(view: View) -> list[Figure]:
     """The ROC curve for events, and the Lorenz curve for the rest."""
     curves = view.parts("roc_curve")
-    return [Exhibit(charts.roc(view.all_drawn(curves)), roc_tables(view))] if curves else _lorenz(view)
+    return [Figure(charts.roc(view.all_drawn(curves)), roc_tables(view))] if curves else _lorenz(view)
 
 
-def roc_tables(view: View) -> list[Table]:
+def roc_tables(view: View) -> list[ReportTable]:
     headings = [
         ("selection_rate", "Share selected", PERCENT),
         ("threshold", "Cut-off", GENERAL),
@@ -34,7 +34,7 @@ def roc_tables(view: View) -> list[Table]:
     return view.curve_tables("ROC, CAP, KS and precision", view.parts("roc_curve"), headings)
 
 
-def _lorenz(view: View) -> list[Exhibit]:
+def _lorenz(view: View) -> list[Figure]:
     curves, best, words = view.parts("lorenz_curve"), view.result["best_curve"], view.words
     if not curves:
         return []
@@ -44,17 +44,17 @@ def _lorenz(view: View) -> list[Exhibit]:
     ]
     listed = curves | ({"(best possible)": best} if best and view.medium == "workbook" else {})
     return [
-        Exhibit(charts.lorenz(view.all_drawn(curves), words, best), view.curve_tables("Lorenz curve", listed, headings))
+        Figure(charts.lorenz(view.all_drawn(curves), words, best), view.curve_tables("Lorenz curve", listed, headings))
     ]
 
 
-def _measures(view: View) -> Table:
+def _measures(view: View) -> ReportTable:
     measures = view.parts("measures")
     keys = list(measures[view.champion])
     styles = {key: measure_style(key, [found[key] for found in measures.values()]) for key in keys}
     columns = [Column(name, [Number.of(found[key], styles[key]) for key in keys]) for name, found in measures.items()]
     safer = [name for name, model in view.models.items() if model["higher_is"] == "safer"]
-    return Table(
+    return ReportTable(
         "Measures by model",
         [Column("Measure", [view.label(key) for key in keys]), *columns],
         [f"Higher is safer for {', '.join(safer)}." if safer else "", view.if_capped(", except in A/E.")],

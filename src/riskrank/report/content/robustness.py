@@ -1,7 +1,7 @@
 """How far the figures rest on the training rows, or on a few large losses."""
 
 from riskrank.report import formats
-from riskrank.report.blocks import Block, Column, Data, Number, Section, Table
+from riskrank.report.blocks import Block, Column, Data, Number, ReportTable, Section
 from riskrank.report.content.view import View, difference, measure_style
 
 
@@ -25,7 +25,7 @@ def large_losses(view: View) -> Section:
             f"Under each model is its {view.label('lorenz_gini')} without those rows.",
             *view.formulas(["lorenz_gini"]),
         ]
-        blocks.append(Table("Without the largest losses", columns, notes))
+        blocks.append(ReportTable("Without the largest losses", columns, notes))
     if cap := losses.get("cap"):
         columns = [
             Column.of("Cap", [cap], "amount", formats.CENTS),
@@ -33,11 +33,11 @@ def large_losses(view: View) -> Section:
             Column.of("Amount removed", [cap], "removed", formats.CENTS),
             Column.of("Share of total", [cap], "share", formats.PERCENT),
         ]
-        blocks.append(Table("Cap on each row's loss", columns, keys=0))
+        blocks.append(ReportTable("Cap on each row's loss", columns, keys=0))
     return Section("Large losses", "A few claims can decide a Gini. This is how much rests on them.", blocks)
 
 
-def _training(view: View, name: str, part: Data) -> Table:
+def _training(view: View, name: str, part: Data) -> ReportTable:
     trained, held, gaps = part["measures"], view.models[name]["measures"], part["gap"]
     styles = {key: measure_style(key, [held[key]]) for key in trained}
     columns = [
@@ -50,7 +50,7 @@ def _training(view: View, name: str, part: Data) -> Table:
     totals, words = part["totals"], view.words
     exposure, actual = (formats.in_full(totals[key]).text(totals[key]) for key in ("exposure", "actual"))
     size = f"{totals['rows']:,} rows, {words.exposure.lower()} {exposure}, {words.actual.lower()} {actual}"
-    return Table(
+    return ReportTable(
         f"Training and holdout: {name}",
         columns,
         [f"The gap is training minus holdout. Training: {size}.", *view.formulas(trained)],

@@ -1,12 +1,12 @@
 """The first page: totals, headline measures, findings and requirements."""
 
 from riskrank.report import formats
-from riskrank.report.blocks import Column, Facts, Number, Remark, Remarks, Table
+from riskrank.report.blocks import Column, Facts, Number, Remark, Remarks, ReportTable
 from riskrank.report.content.comparison import STANDINGS
 from riskrank.report.content.view import LEVEL, View, labels, measured
 
 
-def totals(view: View) -> Table:
+def totals(view: View) -> ReportTable:
     found, words = view.result["totals"], view.words
     cells = {
         "Rows": Number(found["rows"], formats.WHOLE),
@@ -21,10 +21,10 @@ def totals(view: View) -> Table:
         cells["Rows with a loss" if view.is_money else "Rows with a claim"] = Number(
             found["events"], formats.in_full(found["events"])
         )
-    return Table("Control totals", [Column(heading, [cell]) for heading, cell in cells.items()], keys=0)
+    return ReportTable("Control totals", [Column(heading, [cell]) for heading, cell in cells.items()], keys=0)
 
 
-def headline(view: View) -> Table:
+def headline(view: View) -> ReportTable:
     keys = ["auc", view.ranking, LEVEL] if view.is_event else [view.ranking, LEVEL, "concordance"]
     standings = {one["model"]: STANDINGS[one["code"]][0] for one in view.result["verdicts"]}
     if len(view.models) > 1:
@@ -33,7 +33,7 @@ def headline(view: View) -> Table:
         measured(view.label(key), [model["measures"][key] for model in view.models.values()], formats.FRACTION)
         for key in keys
     ]
-    return Table(
+    return ReportTable(
         "Headline measures",
         [Column("Model", list(view.models)), *columns],
         [*view.formulas(keys), view.if_capped(", except in A/E and the totals.")],
@@ -50,7 +50,7 @@ def findings(view: View) -> Remarks:
     return Remarks("Findings", found or [Remark("None", "good", "No check raised a finding.")])
 
 
-def requirements(view: View) -> Table | None:
+def requirements(view: View) -> ReportTable | None:
     rows = view.result["requirements"]
     if not rows:
         return None
@@ -58,7 +58,7 @@ def requirements(view: View) -> Table | None:
         "Passed" if row["passed"] else "FAILED, undefined" if row["value"] is None else "FAILED" for row in rows
     ]
     values = Column.of("Value", rows, "value", formats.FINE)
-    return Table(
+    return ReportTable(
         "Requirements",
         [labels("Rule", rows, "rule"), labels("Model", rows, "model"), values, Column("Result", outcomes)],
         keys=2,

@@ -1,14 +1,13 @@
 """One validation's result, with the words and number styles that its tables share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from riskrank.report import formats
-from riskrank.report.blocks import Column, Data, Number, Table
+from riskrank.report.blocks import Column, Data, Medium, Number, ReportTable
 from riskrank.report.charts import Columns, Model, Words
 from riskrank.report.formats import Style
 
-Medium = Literal["terminal", "page", "workbook"]
 Item = TypeVar("Item")
 
 LEVEL = "actual_to_expected"
@@ -73,7 +72,7 @@ class View:
         kept = [rows[round(at * (len(rows) - 1) / (_MOST_ROWS - 1))] for at in range(_MOST_ROWS)]
         return kept, f"{_MOST_ROWS} of {len(rows):,} {noun} are shown, evenly spread. Excel and JSON hold them all."
 
-    def curve_tables(self, title: str, curves: Data, headings: Sequence[tuple[str, str, Style]]) -> list[Table]:
+    def curve_tables(self, title: str, curves: Data, headings: Sequence[tuple[str, str, Style]]) -> list[ReportTable]:
         """The points of each curve. A page takes those nearest to even steps along the first column."""
         tables = []
         for name, curve in curves.items():
@@ -82,7 +81,7 @@ class View:
             columns = [
                 Column(heading, [Number(curve[key][at], style) for at in kept]) for key, heading, style in headings
             ]
-            tables.append(Table(f"{title}: {name}", columns))
+            tables.append(ReportTable(f"{title}: {name}", columns))
         return tables
 
 

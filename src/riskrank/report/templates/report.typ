@@ -86,13 +86,13 @@
   grid(columns: columns, inset: (y: 5pt), stroke: (top: 0.4pt + rule), ..cells.flatten())
 }
 
-#let draw(source) = if source.kind == "Exhibit" {
+#let draw(source) = if source.kind == "Figure" {
   block(breakable: false, {
     caption(source.title)
     image(source.file, width: 100%, alt: source.title)
     small(source.reading)
   })
-} else if source.kind == "Table" {
+} else if source.kind == "ReportTable" {
   for (at, columns) in source.panels.enumerate() {
     block(breakable: is-long(source), above: 12pt, {
       panel(columns, source, at == 0)

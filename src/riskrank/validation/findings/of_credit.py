@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from riskrank.inference.intervals import holm
+from riskrank.options import flag
+from riskrank.settings import Settings
 from riskrank.validation.findings.form import ALPHA, Finding, finding, listed
 from riskrank.validation.phrases import Result, comparison_of, measure_of, shown
-from riskrank.validation.settings import Settings, flag
 
 REFERENCE_ALPHA = 0.05
 """The user asked for this one test, so it is held to the usual level."""

@@ -10,8 +10,7 @@ from typing import Any
 
 import typst
 
-from riskrank.report.blocks import Block, Data, Exhibit, Report, Section, Table
-from riskrank.report.content.outline import reports_of, title_of
+from riskrank.report.blocks import Block, Figure, Report, Reportable, ReportTable, Section, title_of
 from riskrank.report.formats import printable
 from riskrank.report.grid import INTERVAL, grid_of, panels, widths_of
 from riskrank.report.layout import is_narrow, rows_of
@@ -24,8 +23,8 @@ _MOST_UNBROKEN = 15
 _CHART_WIDTH, _HALF_CHART_WIDTH = 830, 400
 
 
-def content(result: Data) -> bytes:
-    reports = reports_of(result, "page")
+def content(result: Reportable) -> bytes:
+    reports = result.reports("page")
     document = _Document()
     data = {"title": title_of(reports), "interval": INTERVAL, "reports": [document.report(one) for one in reports]}
     sources = document.charts | {
@@ -49,7 +48,7 @@ class _Document:
         return {
             **{key: getattr(report, key) for key in ("title", "target", "source", "statement", "verdict", "version")},
             "totals": [(column.heading, column.values[0]) for column in grid_of(report.totals).columns],
-            "summary": self.rows([report.headline, *report.notices, *report.exhibits]),
+            "summary": self.rows([report.headline, *report.notices, *report.figures]),
             "sections": [{"title": one.title, "lead": one.lead, "rows": self.rows(one.blocks)} for one in sections],
         }
 
@@ -58,17 +57,17 @@ class _Document:
 
     def block(self, block: Block, *, alone: bool) -> dict[str, Any]:
         kind = {"kind": type(block).__name__}
-        if isinstance(block, Exhibit):
+        if isinstance(block, Figure):
             name = f"chart-{len(self.charts)}.pdf"
             self.charts[name] = pdf_of(block.chart, _CHART_WIDTH if alone else _HALF_CHART_WIDTH)
             return kind | {"title": block.chart.title, "reading": block.chart.reading, "file": name}
-        if isinstance(block, Table):
+        if isinstance(block, ReportTable):
             narrow = is_narrow(block, _HALF_ROOM)
             return kind | _table(block, _HALF_ROOM if narrow else _ROOM) | {"narrow": narrow}
         return kind | block._asdict()
 
 
-def _table(table: Table, room: int) -> dict[str, Any]:
+def _table(table: ReportTable, room: int) -> dict[str, Any]:
     grid = grid_of(table)
     split = [
         [

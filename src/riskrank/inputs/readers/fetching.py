@@ -8,9 +8,9 @@ import numpy as np
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
-from riskrank.inputs.query import Planner, Query
+from riskrank.inputs.readers.query import Planner, Query
+from riskrank.inputs.readers.relation import Connection
 from riskrank.inputs.source import POSITION
-from riskrank.inputs.table import Connection
 from riskrank.progress import announce
 from riskrank.ranking.rows import Batch, Rows, length_of
 from riskrank.threads import spans

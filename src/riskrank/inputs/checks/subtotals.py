@@ -9,7 +9,7 @@ import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inputs.labels import fold
-from riskrank.inputs.source import POSITION, Column, Line, Source
+from riskrank.inputs.source import POSITION, Line, Source, WantedColumn
 from riskrank.inputs.wording import quoted
 from riskrank.ranking.rows import Batch, Floats
 
@@ -37,7 +37,7 @@ class _Peak(NamedTuple):
         return self.total / self.value if self.value > 0 else 0.0
 
 
-def refuse_totals_row(source: Source, columns: Sequence[Column]) -> None:
+def refuse_totals_row(source: Source, columns: Sequence[WantedColumn]) -> None:
     """Refuse a row that holds the sum of others in these columns, unless that could well be chance."""
     keys = [column.key for column in columns]
     if not keys:
@@ -57,7 +57,7 @@ def refuse_totals_row(source: Source, columns: Sequence[Column]) -> None:
             _refuse(source.look_up(int(position)), columns[0])
 
 
-def _refuse_grand_total(source: Source, columns: Sequence[Column], peaks: Sequence[_Peak]) -> None:
+def _refuse_grand_total(source: Source, columns: Sequence[WantedColumn], peaks: Sequence[_Peak]) -> None:
     for column, peak in zip(columns, peaks, strict=True):
         # With subtotals as well, the grand total is a third or a quarter of the column.
         if peak.value == 1 or not any(math.isclose(peak.times, whole, rel_tol=_ROUNDING) for whole in (2, 3, 4)):
@@ -73,7 +73,7 @@ def _refuse_grand_total(source: Source, columns: Sequence[Column], peaks: Sequen
             _refuse(source.look_up(int(peak.position)), column)
 
 
-def _refuse(line: Line, column: Column) -> NoReturn:
+def _refuse(line: Line, column: WantedColumn) -> NoReturn:
     raise InputError(
         f"{line.place.capitalize()} is a totals row: its {quoted(line.cell(column))} in column {quoted(column.name)} "
         "is the sum of other rows. Delete all totals and subtotals, so that nothing is counted twice."
@@ -112,7 +112,7 @@ def _is_titled_total(source: Source, position: float) -> bool:
     return any(_TOTAL.fullmatch(fold(cell)) for cell in source.look_up(int(position)).cells)
 
 
-def _count_filled(source: Source, columns: Sequence[Column]) -> int:
+def _count_filled(source: Source, columns: Sequence[WantedColumn]) -> int:
     """The rows above zero in the fullest column."""
     keys = [column.key for column in columns]
     return int(source.rows.total(lambda batch: np.array([np.sum(batch[key] > 0) for key in keys]), keys).max())

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import vl_convert
 
-from riskrank.report.blocks import Data
-from riskrank.report.content.outline import reports_of, title_of
+from riskrank.report.blocks import Reportable, title_of
 from riskrank.report.files import write_whole
-from riskrank.report.markup import render
 from riskrank.report.vega import spec_of
+from riskrank.report.writers.markup import render
 
 
-def content(result: Data) -> bytes:
-    reports = reports_of(result, "page")
+def content(result: Reportable) -> bytes:
+    reports = result.reports("page")
     return render("page.html", title=title_of(reports), reports=reports, spec_of=spec_of, vega=_vega()).encode()
 
 

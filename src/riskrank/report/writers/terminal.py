@@ -8,9 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from riskrank.report.blocks import Block, Data, Remarks, Report, Table
-from riskrank.report.content.inequality import inequality_tables
-from riskrank.report.content.outline import reports_of
+from riskrank.report.blocks import Block, Remarks, Report, Reportable, ReportTable
 from riskrank.report.formats import printable
 from riskrank.report.grid import INTERVAL, Grid, TextColumn, grid_of, panels, widths_of
 
@@ -19,19 +17,18 @@ _GAP = 2
 _TONES = {"problem": "bold red", "warning": "bold yellow", "note": "bold", "good": "bold green"}
 
 
-def show(result: Data, console: Console) -> None:
+def show(result: Reportable, console: Console) -> None:
     """Print one validation, or each of a pack."""
-    for number, report in enumerate(reports_of(result, "terminal")):
+    for number, report in enumerate(result.reports("terminal")):
         if number:
             console.line(2)
         _Screen(console).report(report)
 
 
-def show_inequality(result: Data, console: Console) -> None:
+def show_tables(title: str, source: str, tables: Sequence[ReportTable], console: Console) -> None:
     screen = _Screen(console)
-    weighted = f", weighted by {result['weight']}" if result["weight"] else ""
-    screen.banner(f"Inequality of {result['values']}{weighted}", result["source"]["name"])
-    for table in inequality_tables(result):
+    screen.banner(title, source)
+    for table in tables:
         screen.table(table)
 
 
@@ -65,7 +62,7 @@ class _Screen:
 
     def blocks(self, blocks: Sequence[Block], said_elsewhere: str) -> None:
         for block in blocks:
-            if isinstance(block, Table):
+            if isinstance(block, ReportTable):
                 self.table(block)
             elif isinstance(block, Remarks):
                 self.remarks(block._replace(remarks=[one for one in block.remarks if one.text not in said_elsewhere]))
@@ -97,7 +94,7 @@ class _Screen:
             tags = zip_longest([tag], lines, fillvalue="")
             self.write([Text.assemble((str(start).ljust(indent), _TONES[tone]), line) for start, line in tags])
 
-    def table(self, table: Table) -> None:
+    def table(self, table: ReportTable) -> None:
         self.heading(table.title)
         grid = grid_of(table, self.reasons)
         # Text is spelt as it will be printed before it is measured.

@@ -11,16 +11,16 @@ import numpy as np
 import pyarrow as pa
 
 from riskrank.errors import InputError
-from riskrank.inputs.headers import find_columns
-from riskrank.inputs.numerals import reads_two_ways
-from riskrank.inputs.parquet import open_parquet
+from riskrank.inputs.readers.headers import find_columns
+from riskrank.inputs.readers.numbers import reads_two_ways
+from riskrank.inputs.readers.parquet import open_parquet
+from riskrank.inputs.readers.relation import Connection, Relation
 from riskrank.inputs.source import Line
-from riskrank.inputs.table import Connection, Table
 from riskrank.inputs.wording import first_line
 from riskrank.ranking.rows import Floats
 
 
-def open_frame(native: Any, names: Sequence[str], connection: Connection, scratch: Path) -> Table:
+def open_frame(native: Any, names: Sequence[str], connection: Connection, scratch: Path) -> Relation:
     import narwhals as nw
 
     try:
@@ -62,7 +62,7 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
     return replace(table, orders=orders)
 
 
-def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch: Path, is_stream: bool) -> Table:
+def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch: Path, is_stream: bool) -> Relation:
     """The wanted columns pass through Parquet a batch at a time, so the file need not fit in memory."""
     from pyarrow.parquet import ParquetWriter
 
@@ -85,7 +85,7 @@ def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch
     return open_parquet(copy, names, connection)
 
 
-def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: Path, encoding: str | None) -> Table:
+def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: Path, encoding: str | None) -> Relation:
     try:
         import pyreadstat
     except ImportError:
@@ -103,7 +103,7 @@ def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: 
 
 def arrow_table(
     columns: Mapping[int, Any], indexes: Mapping[str, int], look_up: Callable[[int], Line], connection: Connection
-) -> Table:
+) -> Relation:
     table = pa.table({f"c{index}": _for_duckdb(column) for index, column in columns.items()})
     connection.register("frame", table)
     arrays = {
@@ -111,7 +111,7 @@ def arrow_table(
         for name, index in indexes.items()
         if pa.types.is_floating(columns[index].type) or pa.types.is_integer(columns[index].type)
     }
-    return Table("frame", indexes, look_up, len(table), arrays=arrays)
+    return Relation("frame", indexes, look_up, len(table), arrays=arrays)
 
 
 def _for_duckdb(column: Any) -> Any:

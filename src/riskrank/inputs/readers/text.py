@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TextIO
 
 from riskrank.errors import InputError
-from riskrank.inputs.headers import HEADER_SEARCH_ROWS, find_columns, header_score
-from riskrank.inputs.numerals import literal
+from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, find_columns, header_score
+from riskrank.inputs.readers.numbers import literal
+from riskrank.inputs.readers.relation import Relation, path_sql
 from riskrank.inputs.source import Line
-from riskrank.inputs.table import Table, path_sql
 from riskrank.inputs.wording import counted, first_line, quoted
 from riskrank.progress import announce
 
@@ -60,7 +60,7 @@ class Dialect:
                 ) from None
 
 
-def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scratch: Path) -> Table:
+def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scratch: Path) -> Relation:
     dialect = _find_dialect(path, names, _codec(encoding or _detect_encoding(path)))
     indexes = find_columns(dialect.header, names)
 
@@ -69,13 +69,15 @@ def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scrat
         line, cells = next(islice(dialect.records(), position, None))
         return Line(f"line {line}", cells + [""] * (len(dialect.header) - len(cells)), indexes)
 
-    def mend() -> Table:
+    def mend() -> Relation:
         announce("Checking each line")
         return table_of(_rewrite(dialect, scratch / "mended.csv"))
 
-    def table_of(file: Path) -> Table:
+    def table_of(file: Path) -> Relation:
         most_rows = file.stat().st_size // len(dialect.header) + 1
-        return Table(_relation(file, dialect, has_header=file == path), indexes, look_up, most_rows, typed_by_hand=True)
+        return Relation(
+            _relation(file, dialect, has_header=file == path), indexes, look_up, most_rows, typed_by_hand=True
+        )
 
     if dialect.encoding == "utf-8" and dialect.header_end == 1:
         return replace(table_of(path), mend=mend)

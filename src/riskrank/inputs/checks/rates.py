@@ -8,14 +8,14 @@ import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inputs.book import Note
-from riskrank.inputs.layout import Layout
-from riskrank.inputs.options import is_safer, model_key
-from riskrank.inputs.source import Column, Source
-from riskrank.inputs.tally import each, refuse, tally
-from riskrank.inputs.values import adds_nothing, is_negative
+from riskrank.inputs.checks.tally import each, refuse, tally
+from riskrank.inputs.checks.values import adds_nothing, is_negative
+from riskrank.inputs.source import Source, WantedColumn
+from riskrank.inputs.wanted import is_safer, model_key
 from riskrank.inputs.wording import counted, listed, quoted
 from riskrank.ranking.ratios import ratio
 from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -28,31 +28,33 @@ class Scaling:
     """A/E is far nearer 1 when it is read as totals."""
 
 
-def as_rates(source: Source, columns: Mapping[str, Column], layout: Layout) -> tuple[Rows, list[Note]]:
+def as_rates(source: Source, columns: Mapping[str, WantedColumn], settings: Settings) -> tuple[Rows, list[Note]]:
     # A score where higher is safer has no scale to convert.
-    models = [columns[model_key(index)] for index, name in enumerate(layout.predicted) if not is_safer(name, layout)]
-    premium = [columns["premium"]] if layout.premium else []
-    from_counts = layout.target == "event" and not layout.trials
+    models = [
+        columns[model_key(index)] for index, name in enumerate(settings.predicted) if not is_safer(name, settings)
+    ]
+    premium = [columns["premium"]] if settings.premium else []
+    from_counts = settings.target == "event" and not settings.trials
     per = columns["exposure"].name if "exposure" in columns and not from_counts else None
     rows, notes = source.rows, list[Note]()
-    if from_counts and (layout.predicted_as == "rate" or (layout.predicted_as == "total" and not layout.outcome)):
-        rows, notes = _as_probabilities(source, models, layout.predicted_as == "rate")
-    if from_counts and premium and "exposure" in columns and layout.premium_as != "total":  # An event is per row.
+    if from_counts and (settings.predicted_as == "rate" or (settings.predicted_as == "total" and not settings.outcome)):
+        rows, notes = _as_probabilities(source, models, settings.predicted_as == "rate")
+    if from_counts and premium and "exposure" in columns and settings.premium_as != "total":  # An event is per row.
         rows = rows.extend(
             lambda batch: {"premium": batch["premium"] * batch["exposure"]}, ["premium", "exposure"], ["premium"]
         )
     if per is None:
         return rows, notes
-    unstated = models if layout.predicted_as is None and layout.target != "event" else []
-    notes += _read_as_rates(rows, unstated + (premium if layout.premium_as is None else []), per)
-    totals = (models if layout.predicted_as == "total" else []) + (premium if layout.premium_as == "total" else [])
+    unstated = models if settings.predicted_as is None and settings.target != "event" else []
+    notes += _read_as_rates(rows, unstated + (premium if settings.premium_as is None else []), per)
+    totals = (models if settings.predicted_as == "total" else []) + (premium if settings.premium_as == "total" else [])
     if totals:
         rows, divided = _divide(rows, totals, per)
         notes += divided
     return rows, notes
 
 
-def _as_probabilities(source: Source, models: Sequence[Column], are_rates: bool) -> tuple[Rows, list[Note]]:
+def _as_probabilities(source: Source, models: Sequence[WantedColumn], are_rates: bool) -> tuple[Rows, list[Note]]:
     keys = [model.key for model in models]
     negative = tally(source.rows, {key: each(key, is_negative) for key in keys})
     for model in models:
@@ -67,7 +69,7 @@ def _as_probabilities(source: Source, models: Sequence[Column], are_rates: bool)
     return source.rows.extend(compute, [*keys, "exposure"], keys), [Note("rate_to_probability", message)]
 
 
-def _read_as_rates(rows: Rows, columns: Sequence[Column], per: str) -> list[Note]:
+def _read_as_rates(rows: Rows, columns: Sequence[WantedColumn], per: str) -> list[Note]:
     """Refuse columns that look like totals, and say that the others were read as rates."""
     if not columns:
         return []
@@ -125,7 +127,7 @@ def _scaling(sums: Floats) -> Scaling:
     return Scaling(abs(slope - 1) + 2 * error < 0.5, balances)
 
 
-def _divide(rows: Rows, columns: Sequence[Column], per: str) -> tuple[Rows, list[Note]]:
+def _divide(rows: Rows, columns: Sequence[WantedColumn], per: str) -> tuple[Rows, list[Note]]:
     keys, names = [column.key for column in columns], listed([column.name for column in columns])
 
     def survey(batch: Batch) -> Floats:

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from riskrank.errors import InputError
 from riskrank.inputs.labels import fold, levels_of, natural_order
-from riskrank.inputs.layout import Layout
-from riskrank.inputs.numerals import is_blank
+from riskrank.inputs.readers.numbers import is_blank
 from riskrank.inputs.wording import quoted
+from riskrank.settings import Settings
 
 Unit = Literal["year", "quarter", "month"]
 Month = tuple[int, int]
@@ -58,16 +58,16 @@ _PARTS_OF_YEARS = (
 )
 
 
-def periods_of(texts: Sequence[str], layout: Layout) -> tuple[list[str], list[float]]:
+def periods_of(texts: Sequence[str], settings: Settings) -> tuple[list[str], list[float]]:
     """The periods in time order, and each text's period, NaN for a blank."""
-    name, unit = quoted(str(layout.period)), layout.period_unit
+    name, unit = quoted(str(settings.period)), settings.period_unit
     filled = sorted(text for text in texts if not is_blank(text))
     if filled and all(re.fullmatch(_DAY_COUNT, fold(text)) for text in filled) and not _are_quarter_codes(filled):
         raise InputError(
             f"Column {name} holds numbers such as {quoted(filled[0])}, which look like dates that Excel or SAS keeps "
             "as counts of days. Format them as dates and export again."
         )
-    months = _months_of_days(filled, name, layout.date_order)
+    months = _months_of_days(filled, name, settings.date_order)
     if months:
         unit = unit or _unit_for(_span(months.values()))
     elif unit and not (unit == "year" and all(re.fullmatch(r"\d{4}", fold(text)) for text in filled)):

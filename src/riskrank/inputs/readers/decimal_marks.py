@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from riskrank.errors import InputError
-from riskrank.inputs.cells import Cells
-from riskrank.inputs.numerals import NUMBER, Mark, are_quantities, mark_shown_by, matches_sql
-from riskrank.inputs.source import POSITION, Column
+from riskrank.inputs.readers.cells import Cells
+from riskrank.inputs.readers.numbers import NUMBER, Mark, are_quantities, mark_shown_by, matches_sql
+from riskrank.inputs.source import POSITION, WantedColumn
 from riskrank.inputs.wording import quoted
 
 _SAMPLE_ROWS = 500
@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 500
 @dataclass(frozen=True)
 class Marks:
     cells: Cells
-    columns: Sequence[Column]
+    columns: Sequence[WantedColumn]
     decimal: Mark | None
     """As the user stated it."""
     _marks: dict[str, Mark] = field(default_factory=dict, init=False)
@@ -46,12 +46,12 @@ class Marks:
         """The decimal mark on which the first rows of the wanted columns agree."""
         return _agreed(self._sampled_marks.values())
 
-    def of(self, column: Column) -> Mark:
+    def of(self, column: WantedColumn) -> Mark:
         if column.key not in self._marks:
             self._marks[column.key] = self._find_mark(column)
         return self._marks[column.key]
 
-    def _find_mark(self, column: Column) -> Mark:
+    def _find_mark(self, column: WantedColumn) -> Mark:
         """A column's decimal mark: as stated, as its own numbers show, or as the rest of the table shows."""
         cell = self.cells.table.cell(column.name)
         mark = self.decimal or mark_shown_by(self.sample[cell]) or self.shared or self._search_mark(column)
@@ -73,10 +73,10 @@ class Marks:
             "decimal or separate thousands. Say which with --decimal point or --decimal comma."
         )
 
-    def _reads(self, column: Column, operator: str) -> str:
+    def _reads(self, column: WantedColumn, operator: str) -> str:
         return f" {operator} ".join(matches_sql(self.cells.text(column), pattern) for pattern in NUMBER.values())
 
-    def _search_mark(self, column: Column) -> Mark | None:
+    def _search_mark(self, column: WantedColumn) -> Mark | None:
         text = self.cells.text(column)
         test = f"(contains({text}, '.') OR contains({text}, ',')) AND {self._reads(column, '<>')}"
         found = self.cells.connection.sql(

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inputs.cells import Cells
-from riskrank.inputs.marks import Marks
-from riskrank.inputs.numerals import (
+from riskrank.inputs.readers.cells import Cells
+from riskrank.inputs.readers.decimal_marks import Marks
+from riskrank.inputs.readers.numbers import (
     Mark,
     are_quantities,
     is_blank,
@@ -21,8 +21,8 @@ from riskrank.inputs.numerals import (
     plain_number_sql,
     reads_two_ways,
 )
-from riskrank.inputs.source import MAX_LEVELS, Column
-from riskrank.inputs.table import Connection, Table
+from riskrank.inputs.readers.relation import Connection, Relation
+from riskrank.inputs.source import MAX_LEVELS, WantedColumn
 from riskrank.inputs.wording import quoted
 from riskrank.ranking.rows import Batch
 
@@ -62,8 +62,8 @@ class Planner:
     """Looks at as little of a table as it takes to write its query."""
 
     connection: Connection
-    table: Table
-    columns: Sequence[Column]
+    table: Relation
+    columns: Sequence[WantedColumn]
     decimal: Mark | None
 
     @cached_property
@@ -105,19 +105,19 @@ class Planner:
         """1 on rows that have anything in any cell."""
         return f"(trim(concat({', '.join(self._cells.types)}), ' \t') <> '')::DOUBLE"
 
-    def _is_number(self, column: Column) -> bool:
+    def _is_number(self, column: WantedColumn) -> bool:
         if column.kind == "flag":
             return self._cells.is_stored_number(column) or are_quantities(
                 self._marks.sample[self.table.cell(column.name)]
             )
         return column.kind == "number"
 
-    def _number(self, column: Column) -> str:
+    def _number(self, column: WantedColumn) -> str:
         if self._cells.is_stored_number(column):
             return f"coalesce({self.table.cell(column.name)}::DOUBLE, {_NAN})"
         return number_sql(self._cells.text(column), self._marks.of(column))
 
-    def _identifier(self, column: Column) -> str:
+    def _identifier(self, column: WantedColumn) -> str:
         """A whole number stands for itself. Any other label becomes a larger float, from 62 bits of its digest."""
         text = f"lower(nfc_normalize(trim({self._cells.text(column)})))"
         scrambled = _let("digest", "md5_number_lower(label)", f"((digest >> 12) + {2**52}) * pow(2, 1 + digest % 960)")
@@ -129,34 +129,34 @@ class Planner:
         cell = self.table.cell(column.name)
         return f"if({cell} BETWEEN 0 AND {10**15 - 1}, {cell}::DOUBLE, {sql})"
 
-    def _distinct(self, columns: Sequence[Column]) -> dict[str, list[str]]:
+    def _distinct(self, columns: Sequence[WantedColumn]) -> dict[str, list[str]]:
         """The texts of each column, unless its first rows already show too many to list."""
         head_rows = 2 * MAX_LEVELS
         found = self._texts(columns, f"(FROM {self.table.relation} LIMIT {head_rows})")
         if self.table.most_rows <= head_rows:
             return found
 
-        def most(column: Column) -> int:
+        def most(column: WantedColumn) -> int:
             return SURELY_MANY if column.kind == "segment" and self._cells.is_numeric(column) else MAX_LEVELS
 
         unsettled = [column for column in columns if len(found[column.key]) <= most(column)]
         return found | self._texts(unsettled, self.table.relation)
 
-    def _texts(self, columns: Sequence[Column], relation: str) -> dict[str, list[str]]:
+    def _texts(self, columns: Sequence[WantedColumn], relation: str) -> dict[str, list[str]]:
         if not columns:
             return {}
         lists = ", ".join(f"min(DISTINCT {self._cells.text(column)}, {MAX_LEVELS + 1})" for column in columns)
         (found,) = self.connection.sql(f"SELECT {lists} FROM {relation}").fetchall()
         return {column.key: sorted(texts or ()) for column, texts in zip(columns, found, strict=True)}
 
-    def _has_many_numbers(self, column: Column, texts: Sequence[str]) -> bool:
+    def _has_many_numbers(self, column: WantedColumn, texts: Sequence[str]) -> bool:
         if column.kind != "segment" or len(texts) <= MOST_NUMERIC_LEVELS:
             return False
         if not self._cells.is_numeric(column) and not are_quantities(texts):
             return False
         return len(texts) > SURELY_MANY or len(set(self._respelt(column, texts)) - {""}) > MOST_NUMERIC_LEVELS
 
-    def _code(self, column: Column, texts: Sequence[str]) -> str:
+    def _code(self, column: WantedColumn, texts: Sequence[str]) -> str:
         if len(texts) > MAX_LEVELS:
             raise InputError(
                 f"Column {quoted(column.name)} has more than {MAX_LEVELS:,} different values, too many to list. "
@@ -166,7 +166,7 @@ class Planner:
             return _NAN
         return f"coalesce(enum_code({self._cells.text(column)}::{_enum(column)})::DOUBLE, {_NAN})"
 
-    def _respelt(self, column: Column, texts: Sequence[str]) -> Sequence[str]:
+    def _respelt(self, column: WantedColumn, texts: Sequence[str]) -> Sequence[str]:
         """Labels that are all bare numbers are spelt one way, whatever the file's format. 5% and $500 stay."""
         are_bare = self._cells.is_numeric(column) or all(
             _BARE_NUMBER.fullmatch(text) or is_blank(text) for text in texts
@@ -185,7 +185,7 @@ class Planner:
         return ["" if text == "nan" else text for text in spelt]
 
 
-def _enum(column: Column) -> str:
+def _enum(column: WantedColumn) -> str:
     return f"{column.key}_texts"
 
 

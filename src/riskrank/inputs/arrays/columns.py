@@ -13,7 +13,7 @@ from riskrank.ranking.compiling import kernel
 from riskrank.ranking.rows import Floats, Numbers
 from riskrank.threads import in_parallel, spans
 
-Column = Any
+ArrayLike = Any
 """A list, a NumPy array, or a pandas, Polars or Arrow column."""
 
 LARGEST_FLOAT = sys.float_info.max
@@ -22,7 +22,7 @@ _BOOL = np.dtype(bool)
 _CHECK_ROWS = 1 << 19
 
 
-def as_array(values: Column, name: str) -> Numbers:
+def as_array(values: ArrayLike, name: str) -> Numbers:
     """One dimension of any type. Masked values become None."""
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         values = np.where(values.mask, np.array(None), values.data)
@@ -40,7 +40,7 @@ def as_array(values: Column, name: str) -> Numbers:
     return array
 
 
-def as_numbers(values: Column, name: str, remedy: str = "Convert it to numbers first.") -> Numbers:
+def as_numbers(values: ArrayLike, name: str, remedy: str = "Convert it to numbers first.") -> Numbers:
     """A contiguous numeric array, in its own type where the kernels can read that. Missing values become NaN."""
     array = values if type(values) is np.ndarray and values.ndim == 1 else as_array(values, name)
     if array.dtype in _NATIVE:
@@ -104,7 +104,7 @@ def all_binary(values: Numbers) -> bool:
     return not any(in_parallel(lambda rows: _count_not_binary(values[rows]), spans(len(values), _CHECK_ROWS)))
 
 
-def check_aligned(columns: Mapping[str, Column]) -> None:
+def check_aligned(columns: Mapping[str, ArrayLike]) -> None:
     """Rows are matched by position, so pandas indexes that say otherwise are refused."""
     indexed = [(name, column.index) for name, column in columns.items() if hasattr(column, "iloc")]
     for name, index in indexed[1:]:
@@ -121,7 +121,7 @@ def check_length(array: Numbers, name: str, rows: int) -> Numbers:
     return array
 
 
-def as_labels(values: Column, name: str) -> tuple[list[Any], Floats]:
+def as_labels(values: ArrayLike, name: str) -> tuple[list[Any], Floats]:
     """The distinct values in order, and each row's position among them."""
     array = as_array(values, name)
     if (absent := missing(array)).any():

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inputs.arrays import (
+from riskrank.inputs.arrays.columns import (
     LARGEST_FLOAT,
-    Column,
+    ArrayLike,
     all_binary,
     all_within,
     as_labels,
@@ -73,12 +73,12 @@ def product(first: Numbers | None, second: Numbers | None) -> Numbers | None:
 
 
 def checked(
-    actual: Column,
-    predicted: Column,
-    exposure: Column | None = None,
-    sample_weight: Column | None = None,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    exposure: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     higher_is: Direction = "riskier",
-    trials: Column | None = None,
+    trials: ArrayLike | None = None,
     event: object = None,
     events_only: bool = False,
 ) -> Sample:
@@ -110,7 +110,7 @@ def checked(
     return Sample(np.repeat(np.array([1, 0], np.uint8), rows), np.tile(key, 2), None, weight, count, safer)
 
 
-def amounts(values: Column, name: str = "actual") -> Numbers:
+def amounts(values: ArrayLike, name: str = "actual") -> Numbers:
     remedy = "Convert it to numbers, or name the event with event=." if name == "actual" else "Convert it to numbers."
     array = as_numbers(values, name, remedy)
     if not all_within(array, -LARGEST_AMOUNT, LARGEST_AMOUNT):
@@ -118,7 +118,7 @@ def amounts(values: Column, name: str = "actual") -> Numbers:
     return array
 
 
-def sizes(values: Column, name: str, rows: int | None = None) -> Numbers:
+def sizes(values: ArrayLike, name: str, rows: int | None = None) -> Numbers:
     """Amounts that cannot be negative."""
     array = as_numbers(values, name)
     check_length(array, name, len(array) if rows is None else rows)
@@ -129,7 +129,7 @@ def sizes(values: Column, name: str, rows: int | None = None) -> Numbers:
     return array
 
 
-def predictions(values: Column, name: str, sample: Sample) -> Numbers:
+def predictions(values: ArrayLike, name: str, sample: Sample) -> Numbers:
     """Finite numbers. Only a row that adds nothing may lack one."""
     array = check_length(as_numbers(values, name), name, len(sample.actual))
     if array.dtype.kind != "f":
@@ -152,7 +152,7 @@ def _refuse_extremes(array: Numbers, name: str) -> None:
         refuse(name, array, huge, f"beyond {LARGEST_AMOUNT:g}", "Express it in larger units.")
 
 
-def _events(actual: Column, event: object) -> Numbers:
+def _events(actual: ArrayLike, event: object) -> Numbers:
     if event is None:
         array = as_numbers(actual, "actual", _NAME_THE_EVENT)
         if not all_binary(array):

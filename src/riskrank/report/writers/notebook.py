@@ -5,10 +5,9 @@ import math
 from typing import TYPE_CHECKING
 
 from riskrank.report import formats
-from riskrank.report.blocks import Column, Data, Number, Table
-from riskrank.report.content.outline import reports_of
+from riskrank.report.blocks import Column, Number, Reportable, ReportTable
 from riskrank.report.drawing import Chart
-from riskrank.report.markup import render
+from riskrank.report.writers.markup import render
 
 if TYPE_CHECKING:
     from riskrank.measures import tables
@@ -18,9 +17,9 @@ _MOST_ROWS = 30
 _END_ROWS = 5
 
 
-def as_html(result: Data) -> str:
+def as_html(result: Reportable) -> str:
     """The report's first page, with the tables of each section folded away beneath it."""
-    return render("notebook.html", reports=reports_of(result, "page"), picture_of=_picture_of)
+    return render("notebook.html", reports=result.reports("page"), picture_of=_picture_of)
 
 
 def table_html(table: "tables.Table") -> str:
@@ -32,7 +31,9 @@ def table_html(table: "tables.Table") -> str:
         values = {at: float(column[at]) for at in rows if at is not None and not math.isnan(column[at])}
         style = formats.fitted(value for value in values.values() if math.isfinite(value))
         columns.append(Column(name, ["…" if at is None else Number(values.get(at), style) for at in rows]))
-    return render("table.html", shown=Table(type(table).__name__, columns, [f"{size:,} rows" if None in rows else ""]))
+    return render(
+        "table.html", shown=ReportTable(type(table).__name__, columns, [f"{size:,} rows" if None in rows else ""])
+    )
 
 
 def _picture_of(chart: Chart) -> str:

@@ -9,8 +9,19 @@ from typing import Any
 import xlsxwriter
 
 from riskrank.errors import InputError
-from riskrank.report.blocks import Block, Cell, Column, Data, Exhibit, Facts, Number, Remarks, Report, Table
-from riskrank.report.content.outline import reports_of, title_of
+from riskrank.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Facts,
+    Figure,
+    Number,
+    Remarks,
+    Report,
+    Reportable,
+    ReportTable,
+    title_of,
+)
 from riskrank.report.drawing import GREY, INK, colour
 from riskrank.report.formats import printable
 from riskrank.report.pictures import png_of
@@ -30,13 +41,13 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def content(result: Data) -> bytes:
+def content(result: Reportable) -> bytes:
     output = io.BytesIO()
-    reports = reports_of(result, "workbook")
+    reports = result.reports("workbook")
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         book.set_properties({"title": printable(title_of(reports))[:255]})
         writer = _Writer(book)
-        for number, (report, page) in enumerate(zip(reports, reports_of(result, "page"), strict=True), 1):
+        for number, (report, page) in enumerate(zip(reports, result.reports("page"), strict=True), 1):
             writer.prefix = f"{number} " if len(reports) > 1 else ""
             writer.report(report)
             writer.charts(page)
@@ -60,7 +71,7 @@ class _Writer:
         self.row += 1
         self.blocks([report.totals, report.headline, *report.notices])
         for section in [*report.sections, report.appendix]:
-            if any(not isinstance(block, Exhibit) for block in section.blocks):
+            if any(not isinstance(block, Figure) for block in section.blocks):
                 self.start(section.title, section.title, section.lead)
                 self.blocks(section.blocks)
         if curves := report.curve_tables:
@@ -68,7 +79,7 @@ class _Writer:
             self.blocks(curves)
 
     def charts(self, report: Report) -> None:
-        charts = {exhibit.chart.title: exhibit.chart for exhibit in report.all_exhibits}
+        charts = {exhibit.chart.title: exhibit.chart for exhibit in report.all_figures}
         self.start("Charts", "Charts", "These are pictures. Their figures are on the other sheets.")
         for chart in charts.values():
             picture = png_of(chart, _CHART_WIDTH, _PPI)
@@ -97,7 +108,7 @@ class _Writer:
 
     def blocks(self, blocks: Sequence[Block]) -> None:
         for block in blocks:
-            if isinstance(block, Exhibit):
+            if isinstance(block, Figure):
                 continue
             self.line([block.title], "caption")
             if isinstance(block, Remarks):
@@ -110,7 +121,7 @@ class _Writer:
                 self.table(block)
             self.row += 1
 
-    def table(self, table: Table) -> None:
+    def table(self, table: ReportTable) -> None:
         reasons = [
             " ".join(dict.fromkeys(cell.reason for cell in cells if isinstance(cell, Number) and cell.reason))
             for cells in zip(*(column.cells for column in table.columns), strict=True)

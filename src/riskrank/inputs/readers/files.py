@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from riskrank.errors import InputError
-from riskrank.inputs.delimited import open_delimited
-from riskrank.inputs.numerals import Mark
-from riskrank.inputs.parquet import open_parquet
-from riskrank.inputs.table import Connection, Table
+from riskrank.inputs.readers.numbers import Mark
+from riskrank.inputs.readers.parquet import open_parquet
+from riskrank.inputs.readers.relation import Connection, Relation
+from riskrank.inputs.readers.text import open_delimited
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARROW_STREAM = b"\xff\xff\xff\xff"
@@ -63,12 +63,12 @@ def hashing(path: Path) -> Iterator[Callable[[], str | None]]:
             left.set()
 
 
-def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Connection, scratch: Path) -> Table:
+def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Connection, scratch: Path) -> Relation:
     if _start(path).startswith(b"\x1f\x8b"):
         path = _unpack(path, scratch / "unpacked")
     start = _start(path)
     if start.startswith(_WORKBOOK):
-        from riskrank.inputs.workbook import open_workbook
+        from riskrank.inputs.readers.excel import open_workbook
 
         return open_workbook(path, names, reading.sheet, connection)
     if reading.sheet is not None:
@@ -76,11 +76,11 @@ def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Co
     if path.is_dir() or start.startswith(b"PAR1"):
         return open_parquet(path, names, connection)
     if start.startswith((b"ARROW1\0", _ARROW_STREAM)):
-        from riskrank.inputs.frames import open_arrow
+        from riskrank.inputs.readers.frames import open_arrow
 
         return open_arrow(path, names, connection, scratch, start.startswith(_ARROW_STREAM))
     if start.startswith(_SAS):
-        from riskrank.inputs.frames import open_sas
+        from riskrank.inputs.readers.frames import open_sas
 
         return open_sas(path, names, connection, scratch, reading.encoding)
     return open_delimited(path, names, reading.encoding, scratch)

@@ -12,17 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskrank.errors import InputError
-from riskrank.inputs.frames import arrow_table, mixed_column
-from riskrank.inputs.headers import HEADER_SEARCH_ROWS, find_columns, header_score
 from riskrank.inputs.labels import fold
+from riskrank.inputs.readers.frames import arrow_table, mixed_column
+from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, find_columns, header_score
+from riskrank.inputs.readers.relation import Connection, Relation
 from riskrank.inputs.source import Line
-from riskrank.inputs.table import Connection, Table
 from riskrank.inputs.wording import first_line, listed, quoted
 
 MAX_UNPACKED_BYTES = 4 * 10**9
 
 
-def open_workbook(path: Path, names: Sequence[str], sheet: str | None, connection: Connection) -> Table:
+def open_workbook(path: Path, names: Sequence[str], sheet: str | None, connection: Connection) -> Relation:
     try:
         _refuse_oversized(path)
         reader = fastexcel.read_excel(path.read_bytes())
@@ -66,7 +66,7 @@ def _head(texts: Any) -> list[list[str]]:
     return [[cell or "" for cell in row.values()] for row in texts.slice(0, HEADER_SEARCH_ROWS).to_pylist()]
 
 
-def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, names: Sequence[str], connection: Connection) -> Table:
+def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, names: Sequence[str], connection: Connection) -> Relation:
     texts = _texts(reader, sheet)
     head = _head(texts)
     if not head:

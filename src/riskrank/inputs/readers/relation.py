@@ -6,7 +6,7 @@ from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from riskrank.inputs.numerals import literal
+from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.source import Line
 from riskrank.ranking.rows import Floats
 from riskrank.threads import thread_count
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 else:
     Connection = object
 
-__all__ = ["Connection", "Table", "connect", "path_sql"]
+__all__ = ["Connection", "Relation", "connect", "path_sql"]
 
 
 @dataclass(frozen=True)
-class Table:
+class Relation:
     relation: str
     """What follows FROM. Its columns are c0, c1 and so on, so that no name of the user's reaches a query."""
     indexes: Mapping[str, int]
@@ -34,7 +34,7 @@ class Table:
     """Numeric columns that are in memory already, by name."""
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The labels of ordered categorical columns, by name."""
-    mend: "Callable[[], Table] | None" = None
+    mend: "Callable[[], Relation] | None" = None
     """After DuckDB has failed on the table: gives one that it can read, or refuses the faulty line."""
 
     def cell(self, name: str) -> str:

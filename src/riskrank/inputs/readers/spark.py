@@ -14,19 +14,23 @@ from riskrank.engines.blocks import fields
 from riskrank.engines.checkpoints import Checkpoint, Checkpoints
 from riskrank.engines.spark import SparkRows
 from riskrank.errors import InputError
-from riskrank.inputs.frames import arrow_table, as_text
-from riskrank.inputs.headers import find_columns
-from riskrank.inputs.numerals import Mark
-from riskrank.inputs.query import SURELY_MANY, Planner, Query
-from riskrank.inputs.source import MAX_LEVELS, POSITION, Column, Line, Source
-from riskrank.inputs.table import Connection, connect
+from riskrank.inputs.readers.frames import arrow_table, as_text
+from riskrank.inputs.readers.headers import find_columns
+from riskrank.inputs.readers.numbers import Mark
+from riskrank.inputs.readers.query import SURELY_MANY, Planner, Query
+from riskrank.inputs.readers.relation import Connection, connect
+from riskrank.inputs.source import MAX_LEVELS, POSITION, Line, Source, WantedColumn
 
 _HEAD_ROWS = 10_000
 _RECORDS_PER_QUERY = 6
 
 
 def open_spark(
-    frame: DataFrame, columns: Sequence[Column], decimal: Mark | None, connection: Connection, checkpoints: Checkpoints
+    frame: DataFrame,
+    columns: Sequence[WantedColumn],
+    decimal: Mark | None,
+    connection: Connection,
+    checkpoints: Checkpoints,
 ) -> Source:
     if frame.isStreaming:
         raise InputError("A streaming DataFrame has no last row. Validate the table that it writes.")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from riskrank.inputs.numerals import literal
-from riskrank.inputs.source import Column
-from riskrank.inputs.table import Connection, Table
+from riskrank.inputs.readers.numbers import literal
+from riskrank.inputs.readers.relation import Connection, Relation
+from riskrank.inputs.source import WantedColumn
 
 _TIME_OF_DAY = r"(?i)(T|:|,? +)[0-9]{1,2}:[0-9]{2}.*$"
 
@@ -13,24 +13,24 @@ _TIME_OF_DAY = r"(?i)(T|:|,? +)[0-9]{1,2}:[0-9]{2}.*$"
 @dataclass(frozen=True)
 class Cells:
     connection: Connection
-    table: Table
+    table: Relation
 
     @cached_property
     def types(self) -> dict[str, str]:
         relation = self.connection.sql(f"FROM {self.table.relation}")
         return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
-    def type(self, column: Column) -> str:
+    def type(self, column: WantedColumn) -> str:
         return self.types[self.table.cell(column.name)]
 
-    def is_numeric(self, column: Column) -> bool:
+    def is_numeric(self, column: WantedColumn) -> bool:
         kind = self.type(column)
         return kind.partition("(")[0].endswith(("INT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL")) and kind[-1] != "]"
 
-    def is_stored_number(self, column: Column) -> bool:
+    def is_stored_number(self, column: WantedColumn) -> bool:
         return self.is_numeric(column) or self.type(column) == "BOOLEAN"
 
-    def text(self, column: Column) -> str:
+    def text(self, column: WantedColumn) -> str:
         cell, kind = self.table.cell(column.name), self.type(column)
         if kind in ("FLOAT", "DOUBLE"):
             return f"nullif({cell} + 0, 'nan')::VARCHAR"

@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from riskrank.errors import InputError
-from riskrank.inputs.headers import find_columns
 from riskrank.inputs.labels import fold
-from riskrank.inputs.numerals import literal
+from riskrank.inputs.readers.headers import find_columns
+from riskrank.inputs.readers.numbers import literal
+from riskrank.inputs.readers.relation import Connection, Relation, path_sql
 from riskrank.inputs.source import Line
-from riskrank.inputs.table import Connection, Table, path_sql
 from riskrank.inputs.wording import quoted
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -22,7 +22,7 @@ _PERIODS = {
 }
 
 
-def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Table:
+def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Relation:
     files = _parts(path) if path.is_dir() else [path]
     # Without union_by_name, every file would be cast to the types of the first.
     scan = f"read_parquet([{', '.join(map(path_sql, files))}], union_by_name = true, hive_partitioning = false)"
@@ -43,7 +43,7 @@ def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Ta
         return Line(f"row {position + 1}", [cell or "" for cell in cells], indexes)
 
     ((count,),) = connection.sql(f"SELECT count(*) FROM {scan}").fetchall()
-    return Table(relation, indexes, look_up, count)
+    return Relation(relation, indexes, look_up, count)
 
 
 def _period_units(file: Path, connection: Connection) -> dict[str, str]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskrank.errors import InputError
-from riskrank.inputs.source import POSITION, Column, Source
+from riskrank.inputs.source import POSITION, Source, WantedColumn
 from riskrank.inputs.wording import counted, quoted
 from riskrank.ranking.rows import Batch, Floats, Rows
 
@@ -88,7 +88,7 @@ def fill_blanks(rows: Rows, keys: Sequence[str], value: float) -> Rows:
     )
 
 
-def refuse(source: Source, column: Column, found: Tally, fault: str, remedy: str) -> NoReturn:
+def refuse(source: Source, column: WantedColumn, found: Tally, fault: str, remedy: str) -> NoReturn:
     """Name the column, the number of rows, the first of them, its value and the remedy."""
     line = source.look_up(int(found.first))
     value = f" ({quoted(cell)})" if (cell := line.cell(column)) else ""

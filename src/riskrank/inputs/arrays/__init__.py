@@ -1,0 +1,1 @@
+"""The arguments of a measure become a checked sample."""

@@ -1,0 +1,1 @@
+"""Columns as they were read become a checked book."""

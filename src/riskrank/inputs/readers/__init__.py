@@ -1,0 +1,1 @@
+"""Files and frames become columns of numbers, as yet unchecked."""

@@ -1,0 +1,1 @@
+"""One module for each format. Each lays out the same blocks."""
