@@ -2,7 +2,6 @@ import os
 import shutil
 import socket
 import sys
-from importlib.util import find_spec
 
 import pytest
 
@@ -26,7 +25,6 @@ def free_port():
 @pytest.fixture(scope="session")
 def spark(need, tmp_path_factory):
     """A driver and two executors in processes of their own, so that whatever they share must really be sent."""
-    need(find_spec("pyspark"), "The spark extra")
     need(shutil.which("java") or os.environ.get("JAVA_HOME"), "Java")
     import pyspark
     from pyspark.sql import SparkSession
