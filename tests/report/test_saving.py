@@ -12,7 +12,7 @@ from riskrank.report.writers import page
 
 @pytest.fixture
 def result(result_of):
-    return result_of("plain").to_dict()
+    return result_of("plain")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_new_file_has_the_usual_permissions_and_a_replaced_one_keeps_its_own(t
 def test_a_link_is_written_through(tmp_path, result):
     (tmp_path / "latest.json").symlink_to("dated.json")
     save(result, [tmp_path / "latest.json"])
-    assert json.loads((tmp_path / "dated.json").read_text()) == result
+    assert json.loads((tmp_path / "dated.json").read_text()) == result.to_dict()
 
 
 def test_saving_to_nowhere_is_refused(result):

@@ -1,5 +1,5 @@
 import io
-import json
+import pickle
 import subprocess
 import sys
 
@@ -34,7 +34,7 @@ def test_every_figure_is_whole_and_within_the_width(any_result, width):
 
 def test_a_gini_has_its_interval_its_formula_and_the_level_beside_it(result_of):
     result = result_of("plain")
-    gini = result["models"]["glm"]["measures"]["lorenz_gini"]
+    gini = result.to_dict()["models"]["glm"]["measures"]["lorenz_gini"]
     lines = [" ".join(line.split()) for line in shown(result).splitlines()]
     at = lines.index("Lorenz Gini {value:.4f} {low:.4f} to {high:.4f}".format(**gini))
     assert lines[at + 1] == "= 1 - 2 x area under the Lorenz curve"
@@ -42,8 +42,8 @@ def test_a_gini_has_its_interval_its_formula_and_the_level_beside_it(result_of):
 
 
 def test_the_totals_are_in_full_and_the_answer_is_given(result_of):
-    result = result_of("motor")
-    text = " ".join(shown(result).split())
+    result = result_of("motor").to_dict()
+    text = " ".join(shown(result_of("motor")).split())
     messages = [finding["message"] for finding in result["findings"]]
     for words in [f"{result['totals']['actual']:,.2f}", result["basis"]["statement"], result["verdict"], *messages]:
         assert words in text
@@ -52,7 +52,7 @@ def test_the_totals_are_in_full_and_the_answer_is_given(result_of):
 
 def test_an_undefined_figure_gives_its_reason(result_of):
     result = result_of("no claims")
-    assert f"[1] {result['models']['glm']['measures']['lorenz_gini']['reason']}" in shown(result)
+    assert f"[1] {result.to_dict()['models']['glm']['measures']['lorenz_gini']['reason']}" in shown(result)
 
 
 def test_names_are_neither_markup_nor_escape_codes(result_of, hostile_texts):
@@ -79,10 +79,13 @@ def test_inequality(tmp_path):
 
 def test_nothing_heavy_is_imported(result_of):
     script = (
-        "import json, sys; from rich.console import Console; from riskrank.report.writers import terminal;"
-        "terminal.show(json.load(sys.stdin), Console(quiet=True)); print(*sys.modules)"
+        "import pickle, sys, types; from rich.console import Console; from riskrank.report.writers import terminal;"
+        "result = types.SimpleNamespace(reports=lambda medium: pickle.load(sys.stdin.buffer));"
+        "terminal.show(result, Console(quiet=True)); print(*sys.modules)"
     )
-    result = json.dumps(result_of("motor"))
-    loaded = subprocess.run([sys.executable, "-c", script], input=result, capture_output=True, text=True, check=True)
-    assert "riskrank.report.writers.terminal" in loaded.stdout
-    assert not {"altair", "jinja2", "numpy", "typst", "vl_convert", "xlsxwriter"} & set(loaded.stdout.split())
+    result = pickle.dumps(result_of("motor").reports("terminal"))
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], input=result, capture_output=True, check=True
+    ).stdout.decode()
+    assert "riskrank.report.writers.terminal" in loaded
+    assert not {"altair", "jinja2", "numpy", "typst", "vl_convert", "xlsxwriter"} & set(loaded.split())

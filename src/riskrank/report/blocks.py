@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from riskrank.report.drawing import Chart
+from riskrank.report.drawing import Drawing
 from riskrank.report.formats import Style
 
 Data = Mapping[str, Any]
 Medium = Literal["terminal", "page", "workbook"]
 """Sets how much of a long table is kept."""
 Tone = Literal["problem", "warning", "note", "good"]
+Status = Literal["green", "amber", "red"]
+MARKS: dict[Status, str] = {"green": "✓", "amber": "▲", "red": "✕"}
+"""What stands before a cell that has a status, so that it does not rest on colour."""
 
 
 class Number(NamedTuple):
@@ -20,6 +23,7 @@ class Number(NamedTuple):
     high: float | None = None
     reason: str | None = None
     """Why the value or its interval is undefined."""
+    status: Status | None = None
 
     @classmethod
     def of(cls, measure: Data | None, style: Style) -> "Number":
@@ -27,7 +31,14 @@ class Number(NamedTuple):
         return cls(measure.get("value"), style, measure.get("low"), measure.get("high"), measure.get("reason"))
 
 
-Cell = Number | str
+class Marked(NamedTuple):
+    """Text with a status, such as "Fails"."""
+
+    text: str
+    status: Status
+
+
+Cell = Number | Marked | str
 
 
 class Column(NamedTuple):
@@ -46,7 +57,9 @@ class Column(NamedTuple):
 
     @property
     def blank(self) -> bool:
-        return all(not cell if isinstance(cell, str) else cell.value is None and not cell.reason for cell in self.cells)
+        return not any(
+            cell.value is not None or cell.reason if isinstance(cell, Number) else cell for cell in self.cells
+        )
 
 
 @dataclass
@@ -60,6 +73,8 @@ class ReportTable:
     details: Sequence[str] = ()
     """A line under each row, such as its formula."""
     details_are: Literal["Formula", "Flag", "Standing"] = "Formula"
+    is_detail: bool = False
+    """Detail stands behind the argument: folded in HTML, and at the back in PDF and Word. Any block can be."""
 
     def __post_init__(self) -> None:
         self.columns = [*self.columns[: self.keys], *(one for one in self.columns[self.keys :] if not one.blank)]
@@ -72,11 +87,14 @@ class Remark(NamedTuple):
     tone: Tone
     text: str
     advice: str = ""
+    evidence: str = ""
+    """The title of the section that bears it out."""
 
 
 class Remarks(NamedTuple):
     title: str
     remarks: Sequence[Remark]
+    is_detail: bool = False
 
 
 class Facts(NamedTuple):
@@ -84,13 +102,15 @@ class Facts(NamedTuple):
 
     title: str
     facts: Sequence[tuple[str, str]]
+    is_detail: bool = False
 
 
 class Figure(NamedTuple):
     """A chart, with its tables unless the section shows those in their own right."""
 
-    chart: Chart
+    chart: Drawing
     tables: Sequence[ReportTable] = ()
+    is_detail: bool = False
 
 
 Block = ReportTable | Remarks | Facts | Figure
@@ -100,6 +120,14 @@ class Section(NamedTuple):
     title: str
     lead: str
     blocks: Sequence[Block]
+
+    @property
+    def argument(self) -> list[Block]:
+        return [block for block in self.blocks if not block.is_detail]
+
+    @property
+    def detail(self) -> list[Block]:
+        return [block for block in self.blocks if block.is_detail]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """What a chart is made of, and the pens it is drawn with."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+from riskrank.report.formats import Style
 
 Values = Sequence[float | None]
 
@@ -23,6 +26,8 @@ _COLOURS = (
 )
 _DASHES = ((), (7, 3), (2, 2), (9, 3, 2, 3), (4, 4), (12, 3), (2, 5), (6, 2, 2, 2, 2, 2), (12, 6), (4, 1))
 _MARKERS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left")
+# A heat map's ends are light enough for dark text. The higher is the darker, so that grey print tells them apart.
+_NEUTRAL, _BELOW, _ABOVE, _MUCH = (247, 249, 251), (140, 190, 226), (232, 128, 56), (88, 156, 210)
 
 
 class Pen(NamedTuple):
@@ -32,6 +37,8 @@ class Pen(NamedTuple):
     width: float = 0
     dash: tuple[int, ...] = ()
     marker: str | None = None
+    is_bar: bool = False
+    """Bars from zero instead, on an axis of categories. Those of several series stand side by side."""
 
 
 ACTUAL = Pen(INK, marker="circle")
@@ -52,6 +59,10 @@ def curve_pen(slot: int) -> Pen:
 def marker_pen(slot: int, width: float = 1.75) -> Pen:
     # The first marker is skipped, because it stands for the actual.
     return Pen(colour(slot), width, marker=_MARKERS[1 + slot % (len(_MARKERS) - 1)])
+
+
+def bar_pen(slot: int) -> Pen:
+    return Pen(colour(slot), is_bar=True)
 
 
 class Axis(NamedTuple):
@@ -86,3 +97,45 @@ class Chart:
     """A value of y to mark."""
     sideways: bool = False
     """Whether the categories run down the page."""
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A grid of shaded cells, each with its value written in it."""
+
+    title: str
+    reading: str
+    x: Axis
+    """Its labels name the columns."""
+    y: Axis
+    """Its labels name the rows, from the top."""
+    measure: str
+    values: Sequence[Values]
+    """Row by row. None leaves a cell empty."""
+    style: Style
+    centre: float | None = None
+    """Cells above it are orange and those below it blue. Without one, blue deepens from zero."""
+    reach: float | None = None
+    """How far from the centre the colour is deepest. By default, as far as the values go."""
+    marked: Collection[tuple[int, int]] = ()
+    """The row and column of each cell to outline."""
+
+    @property
+    def cells(self) -> list[tuple[int, int, float]]:
+        """The row, column and value of each cell that has one."""
+        rows = enumerate(self.values)
+        return [(row, at, value) for row, values in rows for at, value in enumerate(values) if value is not None]
+
+    def shade(self, value: float) -> str:
+        distance = value - (self.centre or 0)
+        deepest = _MUCH if self.centre is None else _ABOVE if distance > 0 else _BELOW
+        depth = min(abs(distance) / self._reach, 1)
+        mixed = (round(pale + depth * (deep - pale)) for pale, deep in zip(_NEUTRAL, deepest, strict=True))
+        return "#" + bytes(mixed).hex()
+
+    @cached_property
+    def _reach(self) -> float:
+        return self.reach or max(abs(value - (self.centre or 0)) for *_, value in self.cells) or 1
+
+
+Drawing = Chart | HeatMap

@@ -28,14 +28,17 @@ class Style(NamedTuple):
             return f"{value:{sign}z,.{max(self.digits, 4)}g}"
         return f"{value:{sign}z,.{self.digits}{'%' if self.kind == 'percent' else 'f'}}"
 
-    @property
-    def excel(self) -> str:
+    def excel(self, mark: str = "") -> str:
+        """The number format, which shows the mark before the number."""
+        mark = mark and f'"{mark}"'
         if self.kind == "general":
-            return "General"
+            return f"{mark}General"
         pattern = "#,##0" + ("." + "0" * self.digits if self.digits else "") + ("%" if self.kind == "percent" else "")
         if self.kind == "p":
-            return f"[=0]0;[<{_SMALLEST_P}]0.0E+00;{pattern}"
-        return f"+{pattern};-{pattern};{pattern}" if self.signed else pattern
+            return f"[=0]{mark}0;[<{_SMALLEST_P}]{mark}0.0E+00;{mark}{pattern}"
+        if self.signed or mark:
+            return f"{mark}{'+' if self.signed else ''}{pattern};{mark}-{pattern};{mark}{pattern}"
+        return pattern
 
 
 WHOLE = Style(0)

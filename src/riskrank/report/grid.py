@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from riskrank.report.blocks import Cell, Column, ReportTable
+from riskrank.report.blocks import MARKS, Cell, Column, Marked, ReportTable, Status
 from riskrank.report.formats import printable
 
 INTERVAL = "95% interval"
@@ -19,6 +19,7 @@ class TextColumn(NamedTuple):
     values: Sequence[str]
     intervals: Sequence[str]
     """Empty when no value has one."""
+    statuses: Sequence[Status | None]
 
     @property
     def least(self) -> int:
@@ -102,14 +103,16 @@ def widths_of(panel: Sequence[TextColumn], room: int, gap: int) -> list[int]:
 def _text_column(column: Column, reasons: dict[str, int]) -> TextColumn:
     pairs = [_texts(cell, reasons) for cell in column.cells]
     intervals = [interval for _, interval in pairs]
-    return TextColumn(
-        printable(column.heading), column.numeric, [value for value, _ in pairs], intervals if any(intervals) else []
-    )
+    statuses = [None if isinstance(cell, str) else cell.status for cell in column.cells]
+    values = [f"{MARKS[status]} {text}" if status else text for (text, _), status in zip(pairs, statuses, strict=True)]
+    return TextColumn(printable(column.heading), column.numeric, values, intervals if any(intervals) else [], statuses)
 
 
 def _texts(cell: Cell, reasons: dict[str, int]) -> tuple[str, str]:
     if isinstance(cell, str):
         return printable(cell), ""
+    if isinstance(cell, Marked):
+        return printable(cell.text), ""
     missing = f"n/a [{reasons.setdefault(cell.reason, len(reasons) + 1)}]" if cell.reason else ""
     if cell.value is None:
         return missing or "-", ""

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from riskrank.report.blocks import Block, Figure, ReportTable
+from riskrank.report.drawing import HeatMap
 from riskrank.report.grid import grid_of, width_of
+
+_MOST_CELLS_IN_HALF = 8
 
 
 def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
@@ -11,6 +14,8 @@ def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
     charted = {block.chart.title for block in blocks if isinstance(block, Figure)}
 
     def go_together(left: Block, right: Block) -> bool:
+        if is_wide(left) or is_wide(right):
+            return False
         if isinstance(left, Figure) and is_narrow(right, half):
             return isinstance(right, ReportTable) and right.title not in charted - {left.chart.title}
         if isinstance(left, Figure):
@@ -24,6 +29,12 @@ def rows_of(blocks: Sequence[Block], half: int) -> list[list[Block]]:
         else:
             rows.append([block])
     return rows
+
+
+def is_wide(block: Block) -> bool:
+    """Whether it is a heat map whose cells need the whole width."""
+    chart = block.chart if isinstance(block, Figure) else None
+    return isinstance(chart, HeatMap) and len(chart.x.labels) > _MOST_CELLS_IN_HALF
 
 
 def is_narrow(block: Block, half: int) -> bool:

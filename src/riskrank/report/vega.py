@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskrank.report import formats
-from riskrank.report.drawing import GREY, INK, Axis, Chart, Pen, Series, Values
+from riskrank.report.drawing import GREY, INK, Axis, Chart, Drawing, HeatMap, Pen, Series, Values
 
 Spec = dict[str, Any]
 
@@ -24,22 +24,10 @@ _BAR_SHARE = 0.25
 _LINE_SYMBOL = "M-2.2,0H2.2"
 
 
-def spec_of(chart: Chart, width: int | None = None, font: str = SANS, *, tooltips: bool = True) -> Spec:
+def spec_of(chart: Drawing, width: int | None = None, font: str = SANS, *, tooltips: bool = True) -> Spec:
     """Without a width, the chart fills its container."""
-    series = [one for one in chart.series if any(value is not None for value in one.y)]
-    layers = [_rule(chart)] if chart.rule is not None else []
-    # Drawn last is drawn on top, so guides and bands go first.
-    for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.colour == INK, one.pen.width)):
-        layers += _layers(chart, one, tooltips=tooltips)
-    plot: Spec = {"layer": [*layers, _legend([*series, *filter(None, [chart.bars])], chart, width)]}
-    if chart.bars:
-        plot = {"layer": [_bars(chart, chart.bars), plot], "resolve": {"scale": {"y": "independent"}}}
-    height = min(_HEIGHT, round(0.52 * width)) if width else _HEIGHT
-    if chart.sideways:
-        height = min(max(len(chart.x.labels) * (12 + 6 * len(series)), _HEIGHT * 2 // 3), _TALLEST)
-    return plot | {
+    return (_heat_map(chart) if isinstance(chart, HeatMap) else _plot(chart, width, tooltips=tooltips)) | {
         "width": width or "container",
-        "height": height,
         "autosize": {"type": "fit-x", "contains": "padding"},
         "padding": {"left": 1, "right": 4, "top": 2, "bottom": 2},
         "description": formats.printable(f"{chart.title}. {chart.reading}"),
@@ -47,7 +35,69 @@ def spec_of(chart: Chart, width: int | None = None, font: str = SANS, *, tooltip
     }
 
 
-def titled(spec: Spec, chart: Chart) -> Spec:
+def _heat_map(chart: HeatMap) -> Spec:
+    marked = set(chart.marked)
+    cells = [
+        {"x": at - 0.5, "x2": at + 0.5, "y": row - 0.5, "y2": row + 0.5, "across": at, "down": row}
+        | {"fill": chart.shade(value), "text": chart.style.text(value), "marked": (row, at) in marked}
+        for row, at, value in chart.cells
+    ]
+    x, y = _categories("x", chart.x, down=False), _categories("y", chart.y, down=True)
+    box = {"x": x, "y": y, "x2": {"field": "x2"}, "y2": {"field": "y2"}}
+    longest = max((len(str(cell["text"])) for cell in cells), default=1)
+    # Text shrinks with its cell, and is left out when it could not be read.
+    size = f"min(11.5, (width / {len(chart.x.labels)} - 4) / {0.56 * longest:.2f})"
+    text = {"type": "text", "color": INK, "fontSize": {"expr": size}, "opacity": {"expr": f"{size} < 7 ? 0 : 1"}}
+    layers = [
+        {"mark": {"type": "rect", "stroke": "white"}, "encoding": box | {"fill": {"field": "fill", "scale": None}}},
+        {
+            "mark": {"type": "rect", "filled": False, "stroke": INK, "strokeWidth": 2},
+            "transform": [{"filter": "datum.marked"}],
+            "encoding": box,
+        },
+        {
+            "mark": text | {"fontWeight": {"expr": "datum.marked ? 'bold' : 'normal'"}},
+            "encoding": {"x": x | {"field": "across"}, "y": y | {"field": "down"}, "text": {"field": "text"}},
+        },
+    ]
+    rows = len(chart.y.labels)
+    return {"data": {"values": cells}, "layer": layers, "height": min(max(24 * rows, min(44 * rows, 200)), _TALLEST)}
+
+
+def _plot(chart: Chart, width: int | None, *, tooltips: bool) -> Spec:
+    series = [one for one in chart.series if any(value is not None for value in one.y)]
+    layers = [_rule(chart)] if chart.rule is not None else []
+    bars = [one for one in series if one.pen.is_bar]
+    layers = [_bar_layer(chart, one, place, len(bars)) for place, one in enumerate(bars)] + layers
+    # Drawn last is drawn on top, so guides and bands go first.
+    for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.colour == INK, one.pen.width)):
+        layers += [] if one.pen.is_bar else _layers(chart, one, tooltips=tooltips)
+    plot: Spec = {"layer": [*layers, _legend([*series, *filter(None, [chart.bars])], chart, width)]}
+    if chart.bars:
+        plot = {"layer": [_bars(chart, chart.bars), plot], "resolve": {"scale": {"y": "independent"}}}
+    height = min(_HEIGHT, round(0.52 * width)) if width else _HEIGHT
+    if chart.sideways:
+        height = min(max(len(chart.x.labels) * (12 + 6 * len(series)), _HEIGHT * 2 // 3), _TALLEST)
+    return plot | {"height": height}
+
+
+def _bar_layer(chart: Chart, series: Series, place: int, count: int) -> Spec:
+    (x, y), thickness = _channels(chart), 0.8 / count
+    start = place * thickness - 0.4
+    rows = _rows(chart, series, range(len(series.x)))
+    return {
+        "data": {"values": [row | {"from": row["x"] + start, "to": row["x"] + start + thickness} for row in rows]},
+        "mark": {"type": "rect", "color": series.pen.colour, "clip": True, "aria": False},
+        "encoding": {
+            x: _position("x", chart.x, chart) | {"field": "from"},
+            f"{x}2": {"field": "to"},
+            y: _position("y", chart.y, chart),
+            f"{y}2": {"datum": 0},
+        },
+    }
+
+
+def titled(spec: Spec, chart: Drawing) -> Spec:
     """For a chart that stands outside a report."""
     return spec | {"title": {"text": _short(chart.title, 64), "subtitle": textwrap.wrap(chart.reading, 76)}}
 
@@ -118,23 +168,29 @@ def _within(value: float, axis: Axis) -> bool:
 
 
 def _position(field: str, axis: Axis, chart: Chart) -> Spec:
+    if axis.labels:
+        return _categories(field, axis, down=chart.sideways)
     guide: Spec = {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
     scale: Spec = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
-    if axis.labels:
-        names = [_short(label, _LONGEST_LABEL) for label in axis.labels]
-        scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": chart.sideways}
-        slanted = not chart.sideways and max(map(len, names)) > 4 and sum(map(len, names)) > 44
-        guide |= {
-            "values": list(range(len(names))),
-            "tickCount": len(names),
-            "labelExpr": _pick(names),
-            "labelOverlap": not chart.sideways and len(names) > 12 and "greedy",
-            "labelFlush": False,
-            "labelAngle": -40 if slanted else 0,
-            "grid": False,
-        }
-    elif field == "y" and chart.bars:
+    if field == "y" and chart.bars:
         guide |= {"orient": "left", "grid": True}
+    return {"field": field, "type": "quantitative", "scale": scale, "axis": guide}
+
+
+def _categories(field: str, axis: Axis, *, down: bool) -> Spec:
+    names = [_short(label, _LONGEST_LABEL) for label in axis.labels]
+    slanted = not down and max(map(len, names)) > 4 and sum(map(len, names)) > 44
+    guide = {
+        "title": _short(axis.title, 60),
+        "values": list(range(len(names))),
+        "tickCount": len(names),
+        "labelExpr": _pick(names),
+        "labelOverlap": not down and len(names) > 12 and "greedy",
+        "labelFlush": False,
+        "labelAngle": -40 if slanted else 0,
+        "grid": False,
+    }
+    scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": down}
     return {"field": field, "type": "quantitative", "scale": scale, "axis": guide}
 
 

@@ -7,6 +7,7 @@
   note: ("#e6ebf0", "#3c4855"),
   good: ("#d5efe2", "#0d5a3a"),
 )
+#let statuses = (green: tones.good, amber: tones.warning, red: ("#f9dcd9", "#8c1d18"))
 #let is-pack = data.reports.len() > 1
 #let is-long(source) = source.at("long", default: false)
 
@@ -34,6 +35,7 @@
   [riskrank #data.reports.first().version #h(1.5em) Page #counter(page).display("1 of 1", both: true)]
 })
 #show "A/E": box
+#show regex("[✓▲✕]"): set text(font: "DejaVu Sans Mono")
 #show heading.where(level: 1): it => block(above: 10pt, below: 10pt, text(22pt, fitted(it.body.text)))
 #show heading.where(level: 2): it => block(
   above: 24pt, below: 7pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 8pt), text(15pt, accent, it.body),
@@ -44,7 +46,7 @@
   for column in columns {
     strips.push(column + (quiet: false))
     if column.intervals != () {
-      strips.push((heading: data.interval, numeric: true, values: column.intervals, width: column.interval_width, quiet: true))
+      strips.push((heading: data.interval, numeric: true, values: column.intervals, statuses: column.intervals.map(_ => none), width: column.interval_width, quiet: true))
     }
   }
   let large = source.details_are == "Standing"
@@ -52,10 +54,11 @@
     let fill = if source.flags and detail != "" { rgb("#fdf3e1") }
     let detailed = first and detail != ""
     let below = if detailed { (stroke: none, inset: (bottom: 1pt)) } else { (:) }
-    strips.map(strip => table.cell(fill: fill, breakable: strip.values.at(at).len() > 500, ..below, {
+    let colours(strip) = if strip.statuses.at(at) == none { (fill, ink) } else { statuses.at(strip.statuses.at(at)).map(rgb) }
+    strips.map(strip => table.cell(fill: colours(strip).first(), breakable: strip.values.at(at).len() > 500, ..below, {
       let value = strip.values.at(at)
       set text(10.5pt, weight: "bold") if large and not strip.quiet
-      set text(muted) if strip.quiet
+      set text(if strip.quiet { muted } else { colours(strip).last() })
       if strip.numeric { value.replace(" ", "\u{a0}") } else { fitted(value) }
     }))
     if detailed { (table.cell(colspan: strips.len(), fill: fill, inset: (top: 3pt), small(detail)),) }
@@ -102,7 +105,7 @@
     })
   }
 } else if source.kind == "Remarks" {
-  listing(source.title, (if source.remarks.any(one => one.first().len() > 8) { 76pt } else { 54pt }, 1fr), source.remarks.map(((tag, tone, words, advice)) => {
+  listing(source.title, (if source.remarks.any(one => one.first().len() > 8) { 76pt } else { 54pt }, 1fr), source.remarks.map(((tag, tone, words, advice, _)) => {
     let (fill, colour) = tones.at(tone).map(rgb)
     let label = align(center, text(8pt, colour, weight: "bold", tag))
     (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from riskrank.report import formats
 from riskrank.report.blocks import Column, Number, Reportable, ReportTable
-from riskrank.report.drawing import Chart
+from riskrank.report.drawing import Drawing
 from riskrank.report.writers.markup import render
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def table_html(table: "tables.Table") -> str:
     )
 
 
-def _picture_of(chart: Chart) -> str:
+def _picture_of(chart: Drawing) -> str:
     from riskrank.report.pictures import svg_of
 
     return "data:image/svg+xml;base64," + base64.b64encode(svg_of(chart, _CHART_WIDTH).encode()).decode()

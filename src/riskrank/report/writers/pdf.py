@@ -42,9 +42,11 @@ class _Document:
         self.charts: dict[str, bytes] = {}
 
     def report(self, report: Report) -> dict[str, Any]:
-        sections = [*report.sections, report.appendix]
+        sections = [one._replace(blocks=one.argument) for one in report.sections if one.argument]
+        sections += [Section(f"{one.title}: detail", "", one.detail) for one in report.sections if one.detail]
+        sections.append(report.appendix)
         if curves := report.curve_tables:
-            sections.append(Section("Points of the curves", "The Excel and JSON files hold more of them.", curves))
+            sections.append(Section("Points of the curves", "", curves))
         return {
             **{key: getattr(report, key) for key in ("title", "target", "source", "statement", "verdict", "version")},
             "totals": [(column.heading, column.values[0]) for column in grid_of(report.totals).columns],

@@ -8,13 +8,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from riskrank.report.blocks import Block, Remarks, Report, Reportable, ReportTable
+from riskrank.report.blocks import MARKS, Block, Remarks, Report, Reportable, ReportTable, Status
 from riskrank.report.formats import printable
 from riskrank.report.grid import INTERVAL, Grid, TextColumn, grid_of, panels, widths_of
 
 _LONGEST_PROSE = 100
 _GAP = 2
 _TONES = {"problem": "bold red", "warning": "bold yellow", "note": "bold", "good": "bold green"}
+_STATUSES: dict[Status, str] = {"green": "green", "amber": "bold yellow", "red": "bold red"}
+_PLAIN_MARKS = str.maketrans("".join(MARKS.values()), "+!x")
 
 
 def show(result: Reportable, console: Console) -> None:
@@ -83,7 +85,7 @@ class _Screen:
             return
         self.heading(block.title)
         indent = max(len(remark.tag) for remark in block.remarks) + _GAP
-        for tag, tone, text, advice in block.remarks:
+        for tag, tone, text, advice, _ in block.remarks:
             width = self.prose_width - indent
             lines = [
                 (line, style)
@@ -149,9 +151,12 @@ class _Screen:
 
     def spelt(self, text: str) -> str:
         """With escapes for what the stream cannot encode."""
+        text = text if self.console.encoding.startswith("utf") else text.translate(_PLAIN_MARKS)
         return printable(text).encode(self.console.encoding, "backslashreplace").decode(self.console.encoding)
 
     def write(self, lines: Sequence[Text]) -> None:
         for line in lines:
             line.rstrip()
+            for status, style in _STATUSES.items():
+                line.highlight_regex(rf"{MARKS[status]} \S+", style)
         self.console.print(Text("\n").join(lines), soft_wrap=True)

@@ -10,11 +10,13 @@ import xlsxwriter
 
 from riskrank.errors import InputError
 from riskrank.report.blocks import (
+    MARKS,
     Block,
     Cell,
     Column,
     Facts,
     Figure,
+    Marked,
     Number,
     Remarks,
     Report,
@@ -130,7 +132,9 @@ class _Writer:
         columns = [part for column in table.columns for part in _with_intervals(column)]
         columns += [column for column in remarks if not column.blank]
         for at, column in enumerate(columns):
-            texts = (cell if isinstance(cell, str) else cell.style.text(cell.value or 0) for cell in column.cells)
+            texts = (
+                cell.style.text(cell.value or 0) if isinstance(cell, Number) else str(cell) for cell in column.cells
+            )
             self.widen(at, max(_WIDTH, 2 + max(map(len, [*texts, column.heading]))))
             side = {"align": "right"} if column.numeric else {"indent": int(at > 0)}
             self.cell(at, column.heading, "heading", **side)
@@ -160,9 +164,12 @@ class _Writer:
     def cell(self, at: int, cell: Cell, look: str, **more: Any) -> None:
         if self.row >= _LAST_ROW:
             raise InputError("The tables have more rows than an Excel sheet holds. Save the result as .json.")
+        if isinstance(cell, Marked):
+            cell = f"{MARKS[cell.status]} {cell.text}"
         if isinstance(cell, Number):
+            pattern = cell.style.excel(f"{MARKS[cell.status]} " if cell.status else "")
             if cell.value is not None:
-                self.sheet.write_number(self.row, at, cell.value, self.format("number", num_format=cell.style.excel))
+                self.sheet.write_number(self.row, at, cell.value, self.format("number", num_format=pattern))
         elif (text := printable(cell, lines=True)).startswith("<r>"):
             # Whole, XlsxWriter would take it for rich text's XML.
             self.sheet.write_rich_string(self.row, at, text[0], text[1], text[2:], self.format(look, **more))
