@@ -16,7 +16,7 @@ _LEAST_VARIATION = 1e-12
 """A variance below this share of the mean square is rounding error."""
 
 
-class TestResult(NamedTuple):
+class Backtest(NamedTuple):
     """A test's statistic and its p. A small p is evidence against the model."""
 
     statistic: float
@@ -86,14 +86,14 @@ def most_prudent_pd(obligors: Floats, defaults: Floats, level: float) -> Floats:
     return np.where(n > 0, np.where(d < n, betaincinv(d + 1, n - d, level), 1.0), np.nan)
 
 
-def hosmer_lemeshow(obligors: Floats, defaults: Floats, mean_pd: Floats) -> TestResult:
+def hosmer_lemeshow(obligors: Floats, defaults: Floats, mean_pd: Floats) -> Backtest:
     """The statistic and its p out of sample, with as many degrees of freedom as grades that hold an obligor."""
     obligors, defaults, mean_pd = (column[obligors > 0] for column in (obligors, defaults, mean_pd))
     variance = obligors * mean_pd * (1 - mean_pd)
     if not (variance > 0).all():
         raise UndefinedError("A grade has a mean PD of 0 or 1.")
     statistic = float((np.square(obligors * mean_pd - defaults) / variance).sum())
-    return TestResult(statistic, float(chdtrc(len(obligors), statistic)))
+    return Backtest(statistic, float(chdtrc(len(obligors), statistic)))
 
 
 def spiegelhalter_terms(obligors: Floats, defaults: Floats, pd: Floats) -> tuple[Floats, Floats]:
@@ -102,12 +102,12 @@ def spiegelhalter_terms(obligors: Floats, defaults: Floats, pd: Floats) -> tuple
     return (defaults - obligors * pd) * slope, obligors * slope**2 * pd * (1 - pd)
 
 
-def spiegelhalter(numerator: float, variance: float) -> TestResult:
+def spiegelhalter(numerator: float, variance: float) -> Backtest:
     """z and its two-sided p, from the totals of the terms."""
     if not variance > 0:
         raise UndefinedError("Every PD is 0, 0.5 or 1.")
     z = float(numerator / np.sqrt(variance))
-    return TestResult(z, float(2 * ndtr(-abs(z))))
+    return Backtest(z, float(2 * ndtr(-abs(z))))
 
 
 def studentised_mean(count: Floats, total: Floats, squares: Floats) -> Floats:
@@ -125,17 +125,17 @@ def normal_z(obligors: Floats, defaults: Floats, mean_pd: Floats) -> Floats:
     return studentised_mean((obligors > 0).sum(axis=-1), excess.sum(axis=-1), np.square(excess).sum(axis=-1))
 
 
-def normal(obligors: Floats, defaults: Floats, mean_pd: Floats) -> TestResult:
+def normal(obligors: Floats, defaults: Floats, mean_pd: Floats) -> Backtest:
     """z and its one-sided p, small when defaults are above the PD from period to period."""
     if np.count_nonzero(obligors) < 2:
         raise UndefinedError("The normal test needs two periods or more.")
     z = float(normal_z(obligors, defaults, mean_pd))
     if np.isnan(z):
         raise UndefinedError("The default rate is the same distance from the PD in every period.")
-    return TestResult(z, float(ndtr(-z)))
+    return Backtest(z, float(ndtr(-z)))
 
 
-def reference_auc_test(auc: float, se: float, reference: float) -> TestResult:
+def reference_auc_test(auc: float, se: float, reference: float) -> Backtest:
     """z and its one-sided p, small when the AUC has fallen below a stated value."""
     z = (reference - auc) / se
-    return TestResult(z, float(ndtr(-z)))
+    return Backtest(z, float(ndtr(-z)))
