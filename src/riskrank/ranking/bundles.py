@@ -1,0 +1,93 @@
+"""Several factors that travel together, so that one pass over the rows serves every level of them all.
+
+The levels of a bundle's factors are numbered in one run, and called its cells. A row is in one cell of each factor.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.levels import Levels, unique
+from riskrank.ranking.rows import Batch, Floats, Integers, Rows, length_of
+
+MOST_CELLS = 1024
+"""Every slice of an ordering reports sums for every cell. A factor with more levels is better ordered by itself."""
+MOST_FACTORS = 24
+"""A comparison of models attaches a column for each factor."""
+_CELLS_PER_COLUMN = 4
+
+
+@kernel
+def add_by_cell(cells: Integers, values: Floats, sums: Floats) -> None:
+    for row in range(len(cells)):
+        value = values[row]
+        if value != 0:
+            for factor in range(cells.shape[1]):
+                sums[cells[row, factor]] += value
+
+
+@dataclass(frozen=True)
+class Bundle:
+    factors: tuple[Levels, ...]
+
+    @property
+    def spans(self) -> list[slice]:
+        """The cells of each factor."""
+        return [slice(*ends) for ends in pairwise([0, *accumulate(factor.count for factor in self.factors)])]
+
+    @property
+    def count(self) -> int:
+        return sum(factor.count for factor in self.factors)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The columns that ``packed`` adds."""
+        return tuple(f"cells:{first}" for first in range(0, len(self.factors), _CELLS_PER_COLUMN))
+
+    def packed(self, rows: Rows, kept: Sequence[str]) -> Rows:
+        """The columns ``kept``, and the rows' cells, four to the bytes of a float so that orderings move less."""
+
+        def pack(batch: Batch) -> Batch:
+            words = np.zeros((len(self.reads), length_of(batch)), np.uint64)
+            for at, (factor, span) in enumerate(zip(self.factors, self.spans, strict=True)):
+                word, place = divmod(at, _CELLS_PER_COLUMN)
+                _pack(batch[str(factor.column)], span.start, np.uint64(16 * place), words[word])
+            return dict(zip(self.reads, words.view(np.float64), strict=True))
+
+        codes = unique(*(factor.reads for factor in self.factors))
+        return rows.extend(pack, codes, self.reads).select(unique(kept, self.reads))
+
+    def cells(self, batch: Batch) -> Integers:
+        """A rows-by-factors array, from a batch of packed rows."""
+        words = np.stack([batch[name] for name in self.reads], axis=1)
+        return np.ascontiguousarray(words.view(np.uint16)[:, : len(self.factors)])
+
+    def totals(self, rows: Rows, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]]) -> Floats:
+        """As ``Levels.totals``, for packed rows. Returns a terms-by-cells array."""
+
+        def visit(batch: Batch) -> Floats:
+            cells, columns = self.cells(batch), terms(batch)
+            sums = np.zeros((len(columns), self.count))
+            for values, own in zip(columns, sums, strict=True):
+                add_by_cell(cells, values, own)
+            return sums
+
+        return rows.total(visit, unique(reads, self.reads))
+
+
+@kernel
+def _pack(codes: Floats, first_cell: int, shift: np.uint64, words: Integers) -> None:
+    for row in range(len(codes)):
+        words[row] |= np.uint64(np.int32(codes[row]) + first_cell) << shift
+
+
+def bundled(factors: Sequence[Levels]) -> list[Bundle]:
+    """Consecutive factors, each of at most ``MOST_CELLS`` levels, in bundles that respect both limits."""
+    bundles: list[Bundle] = []
+    for factor in factors:
+        fits = bundles and len(bundles[-1].factors) < MOST_FACTORS and bundles[-1].count + factor.count <= MOST_CELLS
+        bundles.append(Bundle((*bundles.pop().factors, factor) if fits else (factor,)))
+    return bundles
