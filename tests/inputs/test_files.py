@@ -8,7 +8,6 @@ import random
 import sys
 from datetime import date, datetime
 from decimal import Decimal
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
@@ -145,7 +144,7 @@ def test_local_dates_are_kept(make):
 
 @pytest.mark.parametrize("form", ["clean", "titles", "empty rows", "mixed line ends", "line of spaces"])
 def test_long_files_are_streamed_by_the_same_rules(write, monkeypatch, form):
-    monkeypatch.setattr(fetching, "_FEW_ROWS", 0)
+    monkeypatch.setattr(fetching, "FEW_ROWS", 0)
     assert_clean(load(write(FORMS[form])))
     with pytest.raises(InputError, match="has 3 cells"):
         load(write(FORMS[form] + "5,0,1"), by=())
@@ -222,9 +221,9 @@ def test_parquet_names_that_differ_in_case(tmp_path):
     assert_clean(load(tmp_path / "book.parquet"))
 
 
-def test_sas(need):
+@pytest.mark.sas
+def test_sas():
     """The file is DATA, written by the readstat command and gzipped."""
-    need(find_spec("pyreadstat"), "The sas extra")
     assert_clean(load(Path(__file__).with_name("book.sas7bdat.gz")))
 
 
@@ -324,7 +323,7 @@ def test_first_decimal_far_down(write, last):
 
 @pytest.mark.parametrize("few_rows", [0, 10**6], ids=["streamed", "fetched"])
 def test_odd_cells_far_down_a_plain_column(write, monkeypatch, few_rows):
-    monkeypatch.setattr(fetching, "_FEW_ROWS", few_rows)
+    monkeypatch.setattr(fetching, "FEW_ROWS", few_rows)
     plain = "a,b\n" + "0.5,1\n" * 1000
     assert load_numbers(write(plain + ',\n"$1,000",1\n'), ["a"])["a"].sum() == 1500
     with pytest.raises(InputError, match="no value on line 1002"):

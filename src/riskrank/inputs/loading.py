@@ -19,8 +19,9 @@ from riskrank.inputs.book import Book
 from riskrank.inputs.checks.book import check_book, check_numbers
 from riskrank.inputs.checks.tally import keep
 from riskrank.inputs.readers.fetching import hold
-from riskrank.inputs.readers.files import Reading, hashing, open_file, stored
+from riskrank.inputs.readers.files import hashing, open_file, stored
 from riskrank.inputs.readers.numbers import Mark
+from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import Planner, Query
 from riskrank.inputs.readers.relation import connect
 from riskrank.inputs.source import Source, WantedColumn
@@ -37,13 +38,10 @@ def open_book(source: object, settings: Settings) -> Iterator[Book]:
 
     What the rows take up on disk or on a cluster is freed when the block ends.
     """
-    columns = wanted_columns(settings)
-    budget = Budget.of(settings.memory_limit, len(columns), len(settings.predicted), clustered=bool(settings.cluster))
-    reading = Reading(settings.sheet, settings.encoding, settings.decimal)
     with ExitStack() as holdings:
-        with open_source(source, list(columns.values()), reading, budget, holdings) as raw:
+        with open_source(source, list(wanted_columns(settings).values()), settings, holdings) as raw:
             announce("Checking the rows")
-            book = check_book(raw, columns, settings)
+            book = check_book(raw, {column.key: column for column in raw.columns}, settings)
         del raw
         yield book
 
@@ -58,8 +56,8 @@ def load_numbers(
 ) -> dict[str, Floats]:
     """Read columns of finite numbers, zero or more. The first is checked for a totals row."""
     wanted = [WantedColumn(f"values_{index}", name) for index, name in enumerate(columns)]
-    reading, budget = Reading(sheet, encoding, decimal), Budget.of(None, len(columns), 0)
-    with ExitStack() as holdings, open_source(source, wanted, reading, budget, holdings) as raw:
+    settings = Settings(sheet=sheet, encoding=encoding, decimal=decimal)
+    with ExitStack() as holdings, open_source(source, wanted, settings, holdings) as raw:
         check_numbers(raw, wanted)
         parts = raw.rows.scan(lambda batch: batch, raw.rows.columns)
     return {column.name: np.concatenate([part[column.key] for part in parts]) for column in wanted}
@@ -67,36 +65,51 @@ def load_numbers(
 
 @contextmanager
 def open_source(
-    source: Any, columns: Sequence[WantedColumn], reading: Reading, budget: Budget, holdings: ExitStack
+    source: Any, wanted: Sequence[WantedColumn], settings: Settings, holdings: ExitStack
 ) -> Iterator[Source]:
     """Read the columns unchecked. Rows can be looked up until the block ends, and last until ``holdings`` closes."""
     name = _name_of(source)
     announce(f"Reading {name}")
     with _failures_refused(name), TemporaryDirectory(prefix="riskrank-") as folder, ExitStack() as reading_aids:
-        scratch, names = Path(folder), list(dict.fromkeys(column.name for column in columns))
+        scratch, request = Path(folder), request_for(wanted, settings)
         connection, digest = reading_aids.enter_context(connect(scratch)), None
         if isinstance(source, str | os.PathLike):
             path = stored(os.fsdecode(source), scratch)
             digest = reading_aids.enter_context(hashing(path))
-            table = open_file(path, names, reading, connection, scratch)
+            table = open_file(path, request, settings, connection, scratch)
         elif hasattr(type(source), "mapInArrow"):
             from riskrank.engines.checkpoints import Checkpoints
             from riskrank.inputs.readers.spark import open_spark
 
-            if budget.stated:
+            if settings.memory_limit:
                 raise InputError("--memory-limit does not apply on Spark, where the session sets memory. Remove it.")
             checkpoints = holdings.enter_context(closing(Checkpoints()))
-            yield open_spark(source, columns, reading.decimal, connection, checkpoints)
+            yield open_spark(source, wanted, settings, connection, checkpoints)
             return
         else:
             from riskrank.inputs.readers.frames import open_frame
 
-            table = open_frame(source, names, connection, scratch)
+            table = open_frame(source, request, connection, scratch)
+        columns, skipped = columns_in(table.indexes, wanted, settings), not_taken(table.header, table.indexes, settings)
+        budget = Budget.of(
+            settings.memory_limit, len(columns), len(settings.predicted), clustered=bool(settings.cluster)
+        )
         if not budget.holds(table.most_rows):
+            table = replace(table, arrays=dict)
             connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'; SET threads = {budget.readers}")
         spill = holdings.enter_context(closing(Spill(budget)))
-        rows, query = _read(Planner(connection, table, columns, reading.decimal), spill)
-        found = Source(rows, query.labels, table.look_up, name, digest() if digest else None, orders=table.orders)
+        rows, query = _read(Planner(connection, table, columns, settings.decimal), spill)
+        found = Source(
+            rows,
+            query.labels,
+            table.look_up,
+            name,
+            digest() if digest else None,
+            orders=table.orders,
+            columns=[column for column in columns if column.name not in query.skipped],
+            skipped=skipped | query.skipped,
+            notes=table.notes,
+        )
         yield replace(found, engine="duckdb") if isinstance(rows, DiskRows) else found
 
 
@@ -168,5 +181,5 @@ def _read_cells(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
 
 
 def _may_have_empty_rows(rows: Rows, columns: Sequence[WantedColumn], query: Query) -> bool:
-    keys = [column.key for column in columns if column.key not in query.labels]
+    keys = [column.key for column in columns if column.key not in query.labels and not column.searched]
     return any(rows.scan(lambda batch: np.logical_and.reduce([np.isnan(batch[key]) for key in keys]).any(), keys))

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from riskrank.ranking.rows import Rows
 
+if TYPE_CHECKING:
+    from riskrank.inputs.book import Note
+
 POSITION = "position"
+CAPPED = "capped"
 MAX_LEVELS = 100_000
+MAX_SEARCHED_LEVELS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,10 @@ class WantedColumn:
     name: str
     """Its name as the user typed it."""
     kind: Literal["number", "label", "day", "flag", "segment", "identifier"] = "number"
+    optional: bool = False
+    """Whether the table may lack it."""
+    searched: bool = False
+    """Whether it is read only for ``--search``, so that no fault in it is worth a refusal."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,20 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Joined:
+    """The second table. Its unmatched rows are in no total."""
+
+    name: str
+    sha256: str | None
+    rows: int
+    unmatched_rows: int
+    unmatched_actual: float
+    unmatched_exposure: float
+    cap: float | None = None
+    """The amount at which each of its claims was capped, for the column ``CAPPED``."""
+
+
+@dataclass(frozen=True)
 class Source:
     """The wanted columns, as yet unchecked."""
 
@@ -60,3 +83,9 @@ class Source:
     engine: Literal["memory", "duckdb", "spark"] = "memory"
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The labels of ordered categorical columns, by name."""
+    columns: Sequence[WantedColumn] = ()
+    """Those that were read: the wanted ones that the table has, and then the searched ones."""
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Why a column is left out of the search, by name."""
+    notes: "tuple[Note, ...]" = ()
+    joined: Joined | None = None

@@ -27,6 +27,9 @@ class Cells:
         kind = self.type(column)
         return kind.partition("(")[0].endswith(("INT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL")) and kind[-1] != "]"
 
+    def is_nested_or_binary(self, column: WantedColumn) -> bool:
+        return self.type(column).endswith("]") or self.type(column).startswith(("STRUCT", "MAP", "UNION", "BLOB"))
+
     def is_stored_number(self, column: WantedColumn) -> bool:
         return self.is_numeric(column) or self.type(column) == "BOOLEAN"
 

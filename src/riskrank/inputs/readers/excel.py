@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 from riskrank.errors import InputError
 from riskrank.inputs.labels import fold
 from riskrank.inputs.readers.frames import arrow_table, mixed_column
-from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, find_columns, header_score
+from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, Request
 from riskrank.inputs.readers.relation import Connection, Relation
 from riskrank.inputs.source import Line
 from riskrank.inputs.wording import first_line, listed, quoted
@@ -22,11 +21,11 @@ from riskrank.inputs.wording import first_line, listed, quoted
 MAX_UNPACKED_BYTES = 4 * 10**9
 
 
-def open_workbook(path: Path, names: Sequence[str], sheet: str | None, connection: Connection) -> Relation:
+def open_workbook(path: Path, request: Request, sheet: str | None, connection: Connection) -> Relation:
     try:
         _refuse_oversized(path)
         reader = fastexcel.read_excel(path.read_bytes())
-        return _open_sheet(reader, _choose_sheet(reader, names, sheet), names, connection)
+        return _open_sheet(reader, _choose_sheet(reader, request, sheet), request, connection)
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise InputError(
             f"The file is not a readable workbook ({first_line(error)}). "
@@ -43,7 +42,7 @@ def _refuse_oversized(path: Path) -> None:
                 )
 
 
-def _choose_sheet(reader: fastexcel.ExcelReader, names: Sequence[str], sheet: str | None) -> str:
+def _choose_sheet(reader: fastexcel.ExcelReader, request: Request, sheet: str | None) -> str:
     sheets = reader.sheet_names
     if sheet is not None:
         for name in sheets:
@@ -55,8 +54,12 @@ def _choose_sheet(reader: fastexcel.ExcelReader, names: Sequence[str], sheet: st
     matches = {}
     for name in sheets:
         head = reader.load_sheet(name, header_row=None, n_rows=HEADER_SEARCH_ROWS, dtypes="string").to_arrow()
-        matches[name] = max((header_score(cells, names)[0] for cells in _head(head)), default=0)
-    complete = [name for name in sheets if matches[name] == len(set(map(fold, names)))]
+        matches[name] = max((request.score(cells)[0] for cells in _head(head)), default=0)
+    complete = [
+        name
+        for name in sheets
+        if matches[name] == max(matches.values()) >= len(set(map(fold, request.names))) - len(request.optional)
+    ]
     if len(complete) > 1:
         raise InputError(f"The sheets {listed(complete)} all have these columns. Choose one with --sheet.")
     return max(sheets, key=matches.__getitem__)
@@ -66,13 +69,13 @@ def _head(texts: Any) -> list[list[str]]:
     return [[cell or "" for cell in row.values()] for row in texts.slice(0, HEADER_SEARCH_ROWS).to_pylist()]
 
 
-def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, names: Sequence[str], connection: Connection) -> Relation:
+def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, request: Request, connection: Connection) -> Relation:
     texts = _texts(reader, sheet)
     head = _head(texts)
     if not head:
         raise InputError(f"The sheet {quoted(sheet)} is empty.")
-    header = max(range(len(head)), key=lambda row: header_score(head[row], names))
-    indexes = find_columns(head[header], names)
+    header = max(range(len(head)), key=lambda row: request.score(head[row]))
+    indexes = request.find(head[header])
     wanted, body = sorted(set(indexes.values())), texts.slice(header + 1)
 
     def load(dtype: Literal["float", "datetime"] | None) -> dict[int, Any]:
@@ -103,7 +106,7 @@ def _open_sheet(reader: fastexcel.ExcelReader, sheet: str, names: Sequence[str],
         return Line(f"row {header + row + 2}", _head(body.slice(row, 1))[0], indexes)
 
     kept = {index: cells.take(filled) for index, cells in (columns | numeric).items()}
-    return arrow_table(kept, indexes, look_up, connection)
+    return arrow_table(kept, head[header], indexes, look_up, connection)
 
 
 def _any_match(texts: Any, pattern: str) -> bool:

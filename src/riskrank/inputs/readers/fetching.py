@@ -9,40 +9,30 @@ from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
 from riskrank.inputs.readers.query import Planner, Query
-from riskrank.inputs.readers.relation import Connection
+from riskrank.inputs.readers.relation import FEW_ROWS, Connection
 from riskrank.inputs.source import POSITION
 from riskrank.progress import announce
 from riskrank.ranking.rows import Batch, Rows, length_of
-from riskrank.threads import spans
+from riskrank.threads import in_parallel, spans
 
-_FEW_ROWS = 1 << 19
-"""So few are fetched at once, which spares a small file the import of Arrow."""
 _ROWS_PER_NOTICE = 10**7
 
 
 def hold(query: Query, planner: Planner, spill: Spill) -> Rows:
     table, budget, keys = planner.table, spill.budget, list(query.expressions)
     query.prepare(planner.connection)
-    if not budget.holds(table.most_rows) or (table.most_rows > _FEW_ROWS and not table.arrays):
+    if not query.direct and (table.most_rows > FEW_ROWS or not budget.holds(table.most_rows)):
         return _gather(_batches(query, planner.connection, budget.part_rows), keys, table.most_rows, spill)
-    data: Batch = {
-        column.key: table.arrays[column.name]()
-        for column in planner.columns
-        if column.name in table.arrays and column.kind != "identifier" and column.key not in query.labels
-    }
-    if others := [key for key in keys if key not in data]:
-        data |= query.fetch(planner.connection, others)
-    return _numbered(data)
+    data = dict(zip(query.direct, in_parallel(lambda convert: convert(), query.direct.values()), strict=True))
+    return _numbered(data | (query.fetch(planner.connection, keys) if keys else {}))
 
 
 def _batches(query: Query, connection: Connection, size: int) -> Iterator[Batch]:
+    from riskrank.inputs.readers.arrays import floats
+
     count = 0
     for record in connection.sql(query.sql(query.expressions)).to_arrow_reader(size):
-        # Arrow's own conversion would import pandas.
-        yield {
-            key: np.frombuffer(values.buffers()[1], np.float64, len(values), 8 * values.offset)
-            for key, values in zip(query.expressions, record.columns, strict=True)
-        }
+        yield dict(zip(query.expressions, map(floats, record.columns), strict=True))
         count += len(record)
         if count % _ROWS_PER_NOTICE < len(record):
             announce(f"Read {count // _ROWS_PER_NOTICE * _ROWS_PER_NOTICE:,} rows")

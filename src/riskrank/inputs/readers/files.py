@@ -6,30 +6,21 @@ import shutil
 import sys
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 
 from riskrank.errors import InputError
-from riskrank.inputs.readers.numbers import Mark
+from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.parquet import open_parquet
 from riskrank.inputs.readers.relation import Connection, Relation
 from riskrank.inputs.readers.text import open_delimited
+from riskrank.settings import Settings
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARROW_STREAM = b"\xff\xff\xff\xff"
 _SAS = bytes(12) + b"\xc2\xea\x81\x60"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user has said about the form of a file."""
-
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: Mark | None = None
 
 
 def stored(name: str, scratch: Path) -> Path:
@@ -63,27 +54,27 @@ def hashing(path: Path) -> Iterator[Callable[[], str | None]]:
             left.set()
 
 
-def open_file(path: Path, names: Sequence[str], reading: Reading, connection: Connection, scratch: Path) -> Relation:
+def open_file(path: Path, request: Request, settings: Settings, connection: Connection, scratch: Path) -> Relation:
     if _start(path).startswith(b"\x1f\x8b"):
         path = _unpack(path, scratch / "unpacked")
     start = _start(path)
     if start.startswith(_WORKBOOK):
         from riskrank.inputs.readers.excel import open_workbook
 
-        return open_workbook(path, names, reading.sheet, connection)
-    if reading.sheet is not None:
+        return open_workbook(path, request, settings.sheet, connection)
+    if settings.sheet is not None:
         raise InputError("--sheet is for Excel workbooks, and this file is not one. Remove it.")
     if path.is_dir() or start.startswith(b"PAR1"):
-        return open_parquet(path, names, connection)
+        return open_parquet(path, request, connection)
     if start.startswith((b"ARROW1\0", _ARROW_STREAM)):
         from riskrank.inputs.readers.frames import open_arrow
 
-        return open_arrow(path, names, connection, scratch, start.startswith(_ARROW_STREAM))
+        return open_arrow(path, request, connection, scratch, start.startswith(_ARROW_STREAM))
     if start.startswith(_SAS):
         from riskrank.inputs.readers.frames import open_sas
 
-        return open_sas(path, names, connection, scratch, reading.encoding)
-    return open_delimited(path, names, reading.encoding, scratch)
+        return open_sas(path, request, connection, scratch, settings.encoding)
+    return open_delimited(path, request, settings.encoding, scratch)
 
 
 def _start(path: Path) -> bytes:

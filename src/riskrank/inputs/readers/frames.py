@@ -7,20 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from riskrank.errors import InputError
-from riskrank.inputs.readers.headers import find_columns
+from riskrank.inputs.readers.arrays import is_simple
+from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import reads_two_ways
 from riskrank.inputs.readers.parquet import open_parquet
 from riskrank.inputs.readers.relation import Connection, Relation
 from riskrank.inputs.source import Line
 from riskrank.inputs.wording import first_line
-from riskrank.ranking.rows import Floats
 
 
-def open_frame(native: Any, names: Sequence[str], connection: Connection, scratch: Path) -> Relation:
+def open_frame(native: Any, request: Request, connection: Connection, scratch: Path) -> Relation:
     import narwhals as nw
 
     try:
@@ -30,14 +29,14 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
     except nw.exceptions.DuplicateError:
         raise InputError("Two columns of the table have one name. Rename or remove one.") from None
     header = frame.columns
-    indexes = find_columns([str(name) for name in header], names)
+    indexes = request.find(names := [str(name) for name in header])
     if isinstance(frame, nw.LazyFrame):
         # Its query runs once, and its rows need never be in memory together.
-        wanted = frame.select(*{header[at] for at in indexes.values()})
+        wanted = frame.select(*(header[at] for at in _to_read(request, names)))
         zoned = [name for name, kind in wanted.collect_schema().items() if getattr(kind, "time_zone", None)]
         local = wanted.with_columns(nw.col(zoned).dt.replace_time_zone(None)) if zoned else wanted
         local.sink_parquet(scratch / "frame.parquet")
-        return open_parquet(scratch / "frame.parquet", names, connection)
+        return open_parquet(scratch / "frame.parquet", request, connection)
 
     def column(index: int) -> Any:
         series = frame.get_column(header[index])
@@ -58,11 +57,11 @@ def open_frame(native: Any, names: Sequence[str], connection: Connection, scratc
         for name, index in indexes.items()
         if isinstance(kind := frame.get_column(header[index]).dtype, nw.Enum)
     }
-    table = arrow_table({index: column(index) for index in indexes.values()}, indexes, look_up, connection)
+    table = arrow_table({index: column(index) for index in indexes.values()}, names, indexes, look_up, connection)
     return replace(table, orders=orders)
 
 
-def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch: Path, is_stream: bool) -> Relation:
+def open_arrow(path: Path, request: Request, connection: Connection, scratch: Path, is_stream: bool) -> Relation:
     """The wanted columns pass through Parquet a batch at a time, so the file need not fit in memory."""
     from pyarrow.parquet import ParquetWriter
 
@@ -73,7 +72,7 @@ def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch
 
     try:
         with pa.OSFile(str(path)) as file:
-            wanted = sorted(set(find_columns(opener(file).schema.names, names).values()))
+            wanted = _to_read(request, opener(file).schema.names)
             file.seek(0)
             reader = opener(file, options=pa.ipc.IpcReadOptions(included_fields=wanted))
             schema = plain(reader.schema.empty_table()).schema.with_metadata(reader.schema.metadata or {})
@@ -82,10 +81,10 @@ def open_arrow(path: Path, names: Sequence[str], connection: Connection, scratch
                     writer.write(plain(batch))
     except pa.ArrowException as error:
         raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
-    return open_parquet(copy, names, connection)
+    return open_parquet(copy, request, connection)
 
 
-def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: Path, encoding: str | None) -> Relation:
+def open_sas(path: Path, request: Request, connection: Connection, scratch: Path, encoding: str | None) -> Relation:
     try:
         import pyreadstat
     except ImportError:
@@ -95,23 +94,28 @@ def open_sas(path: Path, names: Sequence[str], connection: Connection, scratch: 
     read = partial(pyreadstat.read_sas7bdat, str(path), encoding=encoding, output_format="dict")
     try:
         header = read(metadataonly=True)[1].column_names
-        data, _ = read(usecols=[header[index] for index in set(find_columns(header, names).values())])
+        data, _ = read(usecols=[header[index] for index in _to_read(request, header)])
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"The SAS file cannot be read: {first_line(error)}. Export it again.") from None
-    return open_frame(pa.table(data), names, connection, scratch)
+    return open_frame(pa.table(data), request, connection, scratch)
 
 
 def arrow_table(
-    columns: Mapping[int, Any], indexes: Mapping[str, int], look_up: Callable[[int], Line], connection: Connection
+    columns: Mapping[int, Any],
+    header: Sequence[str],
+    indexes: Mapping[str, int],
+    look_up: Callable[[int], Line],
+    connection: Connection,
 ) -> Relation:
     table = pa.table({f"c{index}": _for_duckdb(column) for index, column in columns.items()})
     connection.register("frame", table)
-    arrays = {
-        name: partial(_floats, columns[index])
-        for name, index in indexes.items()
-        if pa.types.is_floating(columns[index].type) or pa.types.is_integer(columns[index].type)
-    }
-    return Relation("frame", indexes, look_up, len(table), arrays=arrays)
+    arrays = {name: table[f"c{index}"] for name, index in indexes.items() if is_simple(table[f"c{index}"].type)}
+    return Relation("frame", header, indexes, look_up, len(table), arrays=lambda: arrays)
+
+
+def _to_read(request: Request, header: Sequence[str]) -> list[int]:
+    """The columns to copy out of a table. Ignored ones come too, so that their names can be checked."""
+    return sorted(set(replace(request, ignored=()).find(header).values()))
 
 
 def _for_duckdb(column: Any) -> Any:
@@ -122,11 +126,9 @@ def _for_duckdb(column: Any) -> Any:
         return local_timestamp(column)
     if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():  # As Polars writes them.
         return column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
+    if column.type == pa.string_view() or pa.types.is_decimal256(column.type):
+        return column.cast(pa.large_string())
     return column.cast(pa.float32()) if column.type == pa.float16() else column
-
-
-def _floats(column: Any) -> Floats:
-    return np.asarray(column, dtype=np.float64)
 
 
 def mixed_column(cells: Iterable[object]) -> Any:

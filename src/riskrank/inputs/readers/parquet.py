@@ -1,15 +1,16 @@
 """A Parquet file, or a folder of them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from riskrank.errors import InputError
 from riskrank.inputs.labels import fold
-from riskrank.inputs.readers.headers import find_columns
+from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import literal
-from riskrank.inputs.readers.relation import Connection, Relation, path_sql
+from riskrank.inputs.readers.relation import FEW_ROWS, Connection, Relation, path_sql
 from riskrank.inputs.source import Line
 from riskrank.inputs.wording import quoted
 
@@ -22,13 +23,14 @@ _PERIODS = {
 }
 
 
-def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Relation:
+def open_parquet(path: Path, request: Request, connection: Connection) -> Relation:
     files = _parts(path) if path.is_dir() else [path]
     # Without union_by_name, every file would be cast to the types of the first.
     scan = f"read_parquet([{', '.join(map(path_sql, files))}], union_by_name = true, hive_partitioning = false)"
     header, stored = connection.sql(f"FROM {scan}").columns, _stored_names(files[0], connection)
     partitions = _partitions(path, files, header) if path.is_dir() else {}
-    indexes = find_columns([*stored, *header[len(stored) :], *partitions], names)
+    names = [*stored, *header[len(stored) :], *partitions]
+    indexes = request.find(names)
     relation = f"{scan} AS parts({', '.join(f'c{index}' for index in range(len(header)))})"
     if added := [
         f"{values}[file_index::BIGINT + 1] AS c{at}" for at, values in enumerate(partitions.values(), len(header))
@@ -43,7 +45,24 @@ def open_parquet(path: Path, names: Sequence[str], connection: Connection) -> Re
         return Line(f"row {position + 1}", [cell or "" for cell in cells], indexes)
 
     ((count,),) = connection.sql(f"SELECT count(*) FROM {scan}").fetchall()
-    return Relation(relation, indexes, look_up, count)
+    plain = {name: names[at] for name, at in indexes.items() if at < len(stored) and names[at] not in units}
+    return Relation(
+        relation, names, indexes, look_up, count, arrays=lambda: _arrays(files, plain) if count > FEW_ROWS else {}
+    )
+
+
+def _arrays(files: Sequence[Path], stored_as: Mapping[str, str]) -> dict[str, Any]:
+    """The simple columns that have one type in all the files. Labels stay the codes that Parquet keeps them as."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    from riskrank.inputs.readers.arrays import is_simple
+
+    fields = [{(field.name, field.type) for field in ParquetFile(file).schema_arrow} for file in files]
+    names = sorted(name for name, kind in set.intersection(*fields) if is_simple(kind) and name in stored_as.values())
+    parts = [ParquetFile(file, read_dictionary=names).read(names) for file in files]
+    table = pa.concat_tables(parts, promote_options="default")
+    return {name: table[own] for name, own in stored_as.items() if own in names}
 
 
 def _period_units(file: Path, connection: Connection) -> dict[str, str]:

@@ -1,9 +1,10 @@
 """The SQL that turns a table's cells into columns of floats."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,26 +23,38 @@ from riskrank.inputs.readers.numbers import (
     reads_two_ways,
 )
 from riskrank.inputs.readers.relation import Connection, Relation
-from riskrank.inputs.source import MAX_LEVELS, WantedColumn
+from riskrank.inputs.source import MAX_LEVELS, MAX_SEARCHED_LEVELS, WantedColumn
 from riskrank.inputs.wording import quoted
-from riskrank.ranking.rows import Batch
+from riskrank.ranking.rows import Batch, Floats
+from riskrank.threads import in_parallel
+
+if TYPE_CHECKING:
+    from riskrank.inputs.readers.arrays import Encoded
 
 MOST_NUMERIC_LEVELS = 20
 SURELY_MANY = 10 * MOST_NUMERIC_LEVELS
 """So many spellings are too many numbers to list, without a look at which of them are equal."""
 
+NESTED_OR_BINARY = "it holds lists, records or bytes"
+
+_GLANCE_ROWS = 2000
 _NAN = "'nan'::DOUBLE"
+_WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]*")
 _BARE_NUMBER = re.compile(r"\s*-?[0-9.,'\s]+")
 
 
 @dataclass(frozen=True)
 class Query:
     relation: str
-    expressions: Mapping[str, str]
+    expressions: dict[str, str] = field(default_factory=dict)
     """SQL for each column, by key: a DOUBLE that is never null."""
-    labels: Mapping[str, Sequence[str]]
-    enums: Mapping[str, Sequence[str]]
+    direct: dict[str, Callable[[], Floats]] = field(default_factory=dict)
+    """The columns that need no SQL, by key."""
+    labels: dict[str, Sequence[str]] = field(default_factory=dict)
+    enums: dict[str, Sequence[str]] = field(default_factory=dict)
     """The texts of each type that the expressions use."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why a searched column is left out, by name."""
 
     def having(self, expressions: Mapping[str, str]) -> "Query":
         return replace(self, expressions={**self.expressions, **expressions})
@@ -74,21 +87,64 @@ class Planner:
     def _marks(self) -> Marks:
         return Marks(self._cells, self.columns, self.decimal)
 
+    @cached_property
+    def _arrays(self) -> Mapping[str, Any]:
+        return self.table.arrays()
+
     def plan(self) -> Query:
-        labelled = [column for column in self.columns if not self._is_number(column) and column.kind != "identifier"]
-        distinct = self._distinct(labelled)
-        expressions, labels, enums = {}, {}, {}
+        query = Query(self.table.relation)
         for column in self.columns:
+            if column.searched and self._cells.is_nested_or_binary(column):
+                query.skipped[column.name] = NESTED_OR_BINARY
+        columns = [column for column in self.columns if column.name not in query.skipped]
+        labelled = [column for column in columns if not self._is_number(column) and column.kind != "identifier"]
+        encoded = self._encoded([column for column in labelled if column.name in self._arrays and column.kind != "day"])
+        distinct = self._distinct([column for column in labelled if column.key not in encoded])
+        distinct |= {key: texts for key, (texts, _) in encoded.items()}
+        for column in columns:
             texts = distinct.get(column.key)
             if column.kind == "identifier":
-                expressions[column.key] = self._identifier(column)
+                query.expressions[column.key] = self._identifier(column)
             elif texts is None or self._has_many_numbers(column, texts):
-                expressions[column.key] = self._number(column)
+                self._add_numbers(query, column)
+            elif len(texts) > _most_levels(column):
+                _leave_out(query, column)
             else:
-                expressions[column.key] = self._code(column, texts)
-                labels[column.key] = self._respelt(column, texts)
-                enums[_enum(column)] = texts
-        return Query(self.table.relation, expressions, labels, enums)
+                query.labels[column.key] = self._respelt(column, texts)
+                if column.key in encoded:
+                    query.direct[column.key] = _conversion(encoded[column.key].codes)
+                else:
+                    query.expressions[column.key], query.enums[_enum(column)] = self._code(column, texts), texts
+        return query
+
+    def _add_numbers(self, query: Query, column: WantedColumn) -> None:
+        if column.name in self._arrays and self._cells.is_numeric(column):
+            query.direct[column.key] = _conversion(self._arrays[column.name])
+            return
+        try:
+            query.expressions[column.key] = self._number(column)
+        except InputError:
+            if not column.searched:
+                raise
+            query.skipped[column.name] = "its numbers can be read in more than one way"
+
+    def _encoded(self, columns: Sequence[WantedColumn]) -> "dict[str, Encoded]":
+        """The texts and codes of each column, or of its first rows if they already show too many to list."""
+        if not columns:
+            return {}
+        from riskrank.inputs.readers.arrays import encoded
+
+        most = {column.key: self._most_texts(column) for column in columns}
+
+        def encode(column: WantedColumn) -> "Encoded":
+            head = encoded(self._arrays[column.name][:_GLANCE_ROWS])
+            is_settled = len(head.texts) > most[column.key] and self._cells.is_numeric(column)
+            return head if is_settled else encoded(self._arrays[column.name])
+
+        return dict(zip(most, in_parallel(encode, columns), strict=True))
+
+    def _most_texts(self, column: WantedColumn) -> int:
+        return SURELY_MANY if column.kind == "segment" and self._cells.is_numeric(column) else _most_levels(column)
 
     def shortcuts(self) -> dict[str, str]:
         """Faster SQL for the columns of text that start with plain numbers."""
@@ -110,7 +166,11 @@ class Planner:
             return self._cells.is_stored_number(column) or are_quantities(
                 self._marks.sample[self.table.cell(column.name)]
             )
-        return column.kind == "number"
+        return column.kind == "number" and not self._is_ranked_by_category(column)
+
+    def _is_ranked_by_category(self, column: WantedColumn) -> bool:
+        order = self.table.orders.get(column.name)
+        return column.key.startswith("model_") and order is not None and not are_quantities(order)
 
     def _number(self, column: WantedColumn) -> str:
         if self._cells.is_stored_number(column):
@@ -129,23 +189,19 @@ class Planner:
         cell = self.table.cell(column.name)
         return f"if({cell} BETWEEN 0 AND {10**15 - 1}, {cell}::DOUBLE, {sql})"
 
-    def _distinct(self, columns: Sequence[WantedColumn]) -> dict[str, list[str]]:
+    def _distinct(self, columns: Sequence[WantedColumn]) -> dict[str, Sequence[str]]:
         """The texts of each column, unless its first rows already show too many to list."""
         head_rows = 2 * MAX_LEVELS
         found = self._texts(columns, f"(FROM {self.table.relation} LIMIT {head_rows})")
         if self.table.most_rows <= head_rows:
             return found
-
-        def most(column: WantedColumn) -> int:
-            return SURELY_MANY if column.kind == "segment" and self._cells.is_numeric(column) else MAX_LEVELS
-
-        unsettled = [column for column in columns if len(found[column.key]) <= most(column)]
+        unsettled = [column for column in columns if len(found[column.key]) <= self._most_texts(column)]
         return found | self._texts(unsettled, self.table.relation)
 
-    def _texts(self, columns: Sequence[WantedColumn], relation: str) -> dict[str, list[str]]:
+    def _texts(self, columns: Sequence[WantedColumn], relation: str) -> dict[str, Sequence[str]]:
         if not columns:
             return {}
-        lists = ", ".join(f"min(DISTINCT {self._cells.text(column)}, {MAX_LEVELS + 1})" for column in columns)
+        lists = ", ".join(f"min(DISTINCT {self._cells.text(column)}, {_most_levels(column) + 1})" for column in columns)
         (found,) = self.connection.sql(f"SELECT {lists} FROM {relation}").fetchall()
         return {column.key: sorted(texts or ()) for column, texts in zip(columns, found, strict=True)}
 
@@ -157,11 +213,6 @@ class Planner:
         return len(texts) > SURELY_MANY or len(set(self._respelt(column, texts)) - {""}) > MOST_NUMERIC_LEVELS
 
     def _code(self, column: WantedColumn, texts: Sequence[str]) -> str:
-        if len(texts) > MAX_LEVELS:
-            raise InputError(
-                f"Column {quoted(column.name)} has more than {MAX_LEVELS:,} different values, too many to list. "
-                "Group them first, or name another column."
-            )
         if not texts:
             return _NAN
         return f"coalesce(enum_code({self._cells.text(column)}::{_enum(column)})::DOUBLE, {_NAN})"
@@ -176,6 +227,8 @@ class Planner:
         mark = "point" if self._cells.is_numeric(column) else mark_shown_by(texts) or self.decimal or self._marks.shared
         if mark is None and any(map(reads_two_ways, texts)):
             return texts
+        if all(map(_WHOLE_NUMBER.fullmatch, texts)):
+            return texts
         sql = f"SELECT {number_sql('cell', mark or 'point')} FROM unnest($1) AS texts(cell)"
         spelt = [repr(value + 0.0).removesuffix(".0") for (value,) in self.connection.execute(sql, [texts]).fetchall()]
         fractions = [text for text in spelt if "." in text]
@@ -183,6 +236,25 @@ class Planner:
         if "inf" in spelt or len(set(fractions)) < len(fractions):
             return texts
         return ["" if text == "nan" else text for text in spelt]
+
+
+def _most_levels(column: WantedColumn) -> int:
+    return MAX_SEARCHED_LEVELS if column.searched else MAX_LEVELS
+
+
+def _leave_out(query: Query, column: WantedColumn) -> None:
+    fault = f"has more than {_most_levels(column):,} different values"
+    if not column.searched:
+        raise InputError(
+            f"Column {quoted(column.name)} {fault}, too many to list. Group them first, or name another column."
+        )
+    query.skipped[column.name] = f"it {fault}"
+
+
+def _conversion(array: Any) -> Callable[[], Floats]:
+    from riskrank.inputs.readers.arrays import floats
+
+    return partial(floats, array)
 
 
 def _enum(column: WantedColumn) -> str:

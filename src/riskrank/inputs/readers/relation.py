@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from glob import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from riskrank.inputs.book import Note
 from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.source import Line
-from riskrank.ranking.rows import Floats
 from riskrank.threads import thread_count
 
 if TYPE_CHECKING:
@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 else:
     Connection = object
 
-__all__ = ["Connection", "Relation", "connect", "path_sql"]
+__all__ = ["FEW_ROWS", "Connection", "Relation", "connect", "path_sql"]
+
+FEW_ROWS = 1 << 19
+"""So few are fetched by one query, which spares a small file the import of Arrow."""
 
 
 @dataclass(frozen=True)
 class Relation:
     relation: str
     """What follows FROM. Its columns are c0, c1 and so on, so that no name of the user's reaches a query."""
+    header: Sequence[str]
+    """The names of all the table's columns."""
     indexes: Mapping[str, int]
     """The number of each wanted column, by name."""
     look_up: Callable[[int], Line]
@@ -30,8 +35,9 @@ class Relation:
     """The number of rows, or for text a bound on it."""
     typed_by_hand: bool = False
     """Whether rows of empty cells are layout, as in a spreadsheet, rather than missing data."""
-    arrays: Mapping[str, Callable[[], Floats]] = field(default_factory=dict)
-    """Numeric columns that are in memory already, by name."""
+    arrays: Callable[[], Mapping[str, Any]] = dict
+    """Gives the columns that can be had in memory as Arrow numbers or text without a query, by name."""
+    notes: tuple[Note, ...] = ()
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The labels of ordered categorical columns, by name."""
     mend: "Callable[[], Relation] | None" = None

@@ -1,6 +1,7 @@
 """A Spark DataFrame. Its query is planned on the driver, from a few telling values, and run on the executors."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,26 +16,34 @@ from riskrank.engines.checkpoints import Checkpoint, Checkpoints
 from riskrank.engines.spark import SparkRows
 from riskrank.errors import InputError
 from riskrank.inputs.readers.frames import arrow_table, as_text
-from riskrank.inputs.readers.headers import find_columns
-from riskrank.inputs.readers.numbers import Mark
-from riskrank.inputs.readers.query import SURELY_MANY, Planner, Query
+from riskrank.inputs.readers.others import columns_in, not_taken, request_for
+from riskrank.inputs.readers.query import NESTED_OR_BINARY, SURELY_MANY, Planner, Query
 from riskrank.inputs.readers.relation import Connection, connect
 from riskrank.inputs.source import MAX_LEVELS, POSITION, Line, Source, WantedColumn
+from riskrank.settings import Settings
 
+_NESTED_OR_BINARY = (types.ArrayType, types.MapType, types.StructType, types.BinaryType)
 _HEAD_ROWS = 10_000
 _RECORDS_PER_QUERY = 6
 
 
 def open_spark(
     frame: DataFrame,
-    columns: Sequence[WantedColumn],
-    decimal: Mark | None,
+    asked: Sequence[WantedColumn],
+    settings: Settings,
     connection: Connection,
     checkpoints: Checkpoints,
 ) -> Source:
     if frame.isStreaming:
         raise InputError("A streaming DataFrame has no last row. Validate the table that it writes.")
-    found = find_columns(frame.columns, [column.name for column in columns])
+    found = request_for(asked, settings).find(frame.columns)
+    skipped = not_taken(frame.columns, found, settings)
+    columns = columns_in(found, asked, settings)
+    for column in columns:
+        if column.searched and isinstance(frame.schema[found[column.name]].dataType, _NESTED_OR_BINARY):
+            skipped[column.name] = NESTED_OR_BINARY
+            del found[column.name]
+    columns = [column for column in columns if column.name in found]
     wanted = sorted(set(found.values()))
     indexes = {name: wanted.index(index) for name, index in found.items()}
     kinds = [{column.kind for column in columns if found[column.name] == index} for index in wanted]
@@ -49,10 +58,19 @@ def open_spark(
     def look_up_sample(position: int) -> Line:
         return Line("a row", [as_text(values[position]) for values in samples.values()], indexes)
 
-    query = Planner(connection, arrow_table(samples, indexes, look_up_sample, connection), columns, decimal).plan()
+    sample = replace(arrow_table(samples, frame.columns, indexes, look_up_sample, connection), arrays=dict)
+    query = Planner(connection, sample, columns, settings.decimal).plan()
     query = query.having({POSITION: f"{POSITION}::DOUBLE"})
     rows = SparkRows.of(cells.frame, partial(_convert, query), list(query.expressions), checkpoints)
-    return Source(rows, query.labels, partial(_look_up, cells, indexes), "Spark DataFrame", engine="spark")
+    return Source(
+        rows,
+        query.labels,
+        partial(_look_up, cells, indexes),
+        "Spark DataFrame",
+        engine="spark",
+        columns=[column for column in columns if column.name not in query.skipped],
+        skipped=skipped | query.skipped,
+    )
 
 
 def _cells(frame: DataFrame, wanted: Sequence[int], kinds: Sequence[set[Any]]) -> DataFrame:

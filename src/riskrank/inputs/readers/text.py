@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TextIO
 
 from riskrank.errors import InputError
-from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, find_columns, header_score
+from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, Request
 from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.readers.relation import Relation, path_sql
 from riskrank.inputs.source import Line
@@ -60,9 +60,9 @@ class Dialect:
                 ) from None
 
 
-def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scratch: Path) -> Relation:
-    dialect = _find_dialect(path, names, _codec(encoding or _detect_encoding(path)))
-    indexes = find_columns(dialect.header, names)
+def open_delimited(path: Path, request: Request, encoding: str | None, scratch: Path) -> Relation:
+    dialect = _find_dialect(path, request, _codec(encoding or _detect_encoding(path)))
+    indexes = request.find(dialect.header)
 
     @cache
     def look_up(position: int) -> Line:
@@ -76,7 +76,12 @@ def open_delimited(path: Path, names: Sequence[str], encoding: str | None, scrat
     def table_of(file: Path) -> Relation:
         most_rows = file.stat().st_size // len(dialect.header) + 1
         return Relation(
-            _relation(file, dialect, has_header=file == path), indexes, look_up, most_rows, typed_by_hand=True
+            _relation(file, dialect, has_header=file == path),
+            dialect.header,
+            indexes,
+            look_up,
+            most_rows,
+            typed_by_hand=True,
         )
 
     if dialect.encoding == "utf-8" and dialect.header_end == 1:
@@ -118,7 +123,7 @@ def _lines(text: TextIO) -> Iterator[str]:
         yield line
 
 
-def _find_dialect(path: Path, names: Sequence[str], encoding: str) -> Dialect:
+def _find_dialect(path: Path, request: Request, encoding: str) -> Dialect:
     with path.open(encoding=encoding) as text:
         head = list(islice(_lines(text), HEADER_SEARCH_ROWS))
     head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
@@ -130,11 +135,11 @@ def _find_dialect(path: Path, names: Sequence[str], encoding: str) -> Dialect:
         with suppress(csv.Error):
             for cells in reader:
                 candidates.append(Dialect(path, encoding, delimiter, cells, reader.line_num))
-                if header_score(cells, names)[0] == len(set(names)) and len(cells) > 1:
+                if request.is_met_by(cells) and len(cells) > 1:
                     break
     if not candidates:
         raise InputError("The first line is not a row of column names. Check that the file is a table.")
-    return max(candidates, key=lambda dialect: header_score(dialect.header, names))
+    return max(candidates, key=lambda dialect: request.score(dialect.header))
 
 
 def _relation(path: Path, dialect: Dialect, has_header: bool) -> str:
