@@ -56,10 +56,30 @@ class Part:
 
 
 @pytest.fixture(scope="session")
-def french(shared):
-    """Gives the training and validation parts of a sample of the French motor policies, in a set-up."""
-    policies = pd.read_parquet(shared / "data" / "fremtpl2_holdout.parquet").sample(24_000, random_state=0)
-    policies = policies.astype({"region": "category"}).reset_index(drop=True)
+def motor():
+    """Gives the training and validation parts of a simulated motor book, in a set-up."""
+    random, rows = np.random.default_rng(0), 24_000
+    driver_age, vehicle_age, region = (
+        random.integers(18, 85, rows),
+        random.integers(0, 20, rows),
+        random.integers(0, 8, rows),
+    )
+    bonus_malus = 50 + random.geometric(0.1, rows)
+    exposure = np.where(random.random(rows) < 0.4, 1.0, random.uniform(0.05, 1, rows).round(2))
+    known = 0.09 * np.exp(0.03 * (bonus_malus - 50) - 0.02 * vehicle_age)
+    claims = random.poisson(exposure * known * np.exp(np.exp((18 - driver_age) / 10) + 0.06 * region))
+    policies = pd.DataFrame(
+        {
+            "driver_age": driver_age,
+            "vehicle_age": vehicle_age,
+            "bonus_malus": bonus_malus,
+            "region": pd.Categorical([f"R{code}" for code in region]),
+            "exposure": exposure,
+            "claim_count": claims,
+            "loss": random.gamma(claims, 1500).round(2),
+            "freq_glm": known,
+        }
+    )
     return lambda setup: (Part(policies[:12_000], setup), Part(policies[12_000:], setup))
 
 

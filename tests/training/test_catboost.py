@@ -47,7 +47,8 @@ def estimator(train, valid, metric, **changes):
         eval_set=cb.Pool(valid.with_categories, valid.y, ["region"], weight=valid.weight, baseline=valid.offset),
         early_stopping_rounds=5,
     )
-    return outcome(pickle.loads(pickle.dumps(model)), valid, valid.with_categories)
+    pickle.loads(pickle.dumps(model))
+    return outcome(model, valid, valid.with_categories)
 
 
 @pytest.mark.parametrize("fit", [native, estimator])
@@ -62,15 +63,15 @@ def estimator(train, valid, metric, **changes):
         ("events", "brier", np.argmin),
     ],
 )
-def test_keeps_the_best_round_and_logs_what_validation_shows(french, fit, setup, name, best_of):
-    train, valid = french(setup)
+def test_keeps_the_best_round_and_logs_what_validation_shows(motor, fit, setup, name, best_of):
+    train, valid = motor(setup)
     log, kept, predicted = fit(train, valid, pickle.loads(pickle.dumps(rr.training.catboost(getattr(rr, name)))))
     assert 0 < kept == best_of(log[name]) == len(log[name]) - 6
     assert log[name][kept] == pytest.approx(valid.validated(predicted)[name], abs=1e-6)
 
 
-def test_a_tweedie_loss_is_scored_on_rates(french):
-    train, valid = french("counts")
+def test_a_tweedie_loss_is_scored_on_rates(motor):
+    train, valid = motor("counts")
     metric = rr.training.catboost(rr.deviance, power=1.5)
     log, kept, predicted = native(train, valid, metric, loss_function="Tweedie:variance_power=1.5")
     assert log["deviance"][kept] == pytest.approx(rr.deviance(valid.y, predicted, valid.exposure, power=1.5), abs=1e-6)
@@ -81,28 +82,28 @@ def test_the_size_of_losses_counts():
 
 
 @pytest.mark.parametrize("setup", ["rates", "counts"])
-def test_a_constant_round_scores_zero(french, setup):
-    train, valid = french(setup)
+def test_a_constant_round_scores_zero(motor, setup):
+    train, valid = motor(setup)
     valid.policies = valid.policies.assign(driver_age=40, vehicle_age=5, bonus_malus=50)
     log, _, _ = native(train, valid, GINI)
     assert log["normalized_gini"][0] == pytest.approx(0, abs=1e-12)
 
 
-def test_training_rows_are_scored_with_their_own_baseline(french):
-    train, valid = french("counts")
+def test_training_rows_are_scored_with_their_own_baseline(motor):
+    train, valid = motor("counts")
     params = params_for(train, GINI, iterations=3, use_best_model=False)
     model = cb.train(pool(train), params, eval_set=pool(valid))
     expected = rr.normalized_gini(train.y, model.predict(train.X), train.exposure)
     assert model.evals_result_["learn"]["normalized_gini"][-1] == pytest.approx(expected, abs=1e-6)
 
 
-def test_refuses_rows_that_were_shuffled_away_from_their_baseline(french):
+def test_refuses_rows_that_were_shuffled_away_from_their_baseline(motor):
     with pytest.raises(cb.CatBoostError, match="has_time=True"):
-        estimator(*french("counts"), GINI, has_time=False)
+        estimator(*motor("counts"), GINI, has_time=False)
 
 
-def test_cross_validation_takes_rates_and_refuses_a_baseline(french):
-    train, _ = french("rates")
+def test_cross_validation_takes_rates_and_refuses_a_baseline(motor):
+    train, _ = motor("rates")
     first, second = np.arange(6000), np.arange(6000, 12_000)
     params = params_for(train, rr.training.catboost(rr.deviance), iterations=3)
     log, (model,) = cb.cv(pool(train), params, folds=[(first, second)], return_models=True)
@@ -110,17 +111,17 @@ def test_cross_validation_takes_rates_and_refuses_a_baseline(french):
     expected = rr.deviance(train.y[second], predicted, sample_weight=train.weight[second])
     assert log["test-deviance-mean"].iloc[-1] == pytest.approx(expected, abs=1e-6)
     with pytest.raises(cb.CatBoostError, match="Train on rates"):
-        cb.cv(pool(french("counts")[0]), params)
+        cb.cv(pool(motor("counts")[0]), params)
 
 
 @pytest.mark.parametrize(("setup", "remedy"), [("rates", r"Pool\(weight=\)"), ("counts", "Baseline")])
-def test_refuses_validation_rows_without_exposure(french, setup, remedy):
-    train, valid = french(setup)
+def test_refuses_validation_rows_without_exposure(motor, setup, remedy):
+    train, valid = motor(setup)
     with pytest.raises(cb.CatBoostError, match=remedy):
         native(train, valid, GINI, validation=(valid.X, valid.y))
 
 
-def test_class_weights_stay_out_of_the_metric(french):
-    train, valid = french("events")
+def test_class_weights_stay_out_of_the_metric(motor):
+    train, valid = motor("events")
     log, kept, predicted = estimator(train, valid, rr.training.catboost(rr.lorenz_gini), auto_class_weights="Balanced")
     assert log["lorenz_gini"][kept] == pytest.approx(valid.validated(predicted)["lorenz_gini"], abs=1e-6)

@@ -5,6 +5,7 @@ import pytest
 import xgboost as xgb
 
 import riskrank as rr
+from riskrank.training.callers import version
 
 OBJECTIVES = {"rates": "count:poisson", "counts": "count:poisson", "money": "reg:tweedie", "events": "binary:logistic"}
 PARAMS = {"learning_rate": 0.4, "max_depth": 4, "n_jobs": 1}
@@ -75,15 +76,16 @@ def estimator(train, valid, metric, **changes):
         ("events", "log_loss", "log_loss", np.argmin),
     ],
 )
-def test_keeps_the_best_round_and_logs_what_validation_shows(french, fit, setup, name, logged_as, best_of):
-    train, valid = french(setup)
+def test_keeps_the_best_round_and_logs_what_validation_shows(motor, fit, setup, name, logged_as, best_of):
+    train, valid = motor(setup)
     log, kept, predicted = fit(train, valid, rr.training.xgboost(getattr(rr, name)))
     assert 0 < kept == best_of(log[logged_as]) == len(log[logged_as]) - 6
     assert log[logged_as][kept] == pytest.approx(valid.validated(predicted)[name], abs=1e-6)
 
 
-def test_an_offset_copes_with_missing_features_and_other_category_codes(french):
-    train, valid = french("counts")
+@pytest.mark.skipif(version("xgboost") < (3, 1), reason="XGBoost recodes categories from 3.1")
+def test_an_offset_copes_with_missing_features_and_other_category_codes(motor):
+    train, valid = motor("counts")
     for part in (train, valid):
         part.policies = part.policies.assign(driver_age=part.policies.driver_age.where(lambda age: age > 25))
     valid.policies["region"] = valid.policies.region.cat.reorder_categories(valid.policies.region.cat.categories[::-1])
@@ -101,13 +103,13 @@ def test_an_offset_copes_with_missing_features_and_other_category_codes(french):
 
 @pytest.mark.parametrize("fit", [native, estimator])
 @pytest.mark.parametrize("setup", ["rates", "counts"])
-def test_a_constant_round_scores_zero(french, fit, setup):
-    log, _, _ = fit(*french(setup), GINI, gamma=1e9)
+def test_a_constant_round_scores_zero(motor, fit, setup):
+    log, _, _ = fit(*motor(setup), GINI, gamma=1e9)
     assert log[GINI.__name__][0] == 0
 
 
-def test_cross_validation_keeps_the_best_round(french):
-    train, valid = french("counts")
+def test_cross_validation_keeps_the_best_round(motor):
+    train, valid = motor("counts")
     first, second = np.arange(6000), np.arange(6000, 12_000)
     options = {"folds": [(first, second)], "custom_metric": GINI}
     whole = xgb.cv(params_for(train), matrix(train), 30, **options)[f"test-{GINI.__name__}-mean"]
@@ -119,21 +121,35 @@ def test_cross_validation_keeps_the_best_round(french):
 
 
 @pytest.mark.parametrize(("measure", "maximize"), [(rr.lorenz_gini, False), (rr.deviance, True)])
-def test_refuses_the_wrong_direction(french, measure, maximize):
+def test_refuses_the_wrong_direction(motor, measure, maximize):
     with pytest.raises(rr.InputError, match=f"maximize={not maximize}"):
-        native(*french("rates"), rr.training.xgboost(measure), maximize=maximize)
+        native(*motor("rates"), rr.training.xgboost(measure), maximize=maximize)
 
 
 @pytest.mark.parametrize(
     ("setup", "remedy"), [("rates", "sample_weight_eval_set="), ("counts", "base_margin_eval_set")]
 )
-def test_refuses_validation_rows_without_exposure(french, setup, remedy):
-    train, valid = french(setup)
+def test_refuses_validation_rows_without_exposure(motor, setup, remedy):
+    train, valid = motor(setup)
     with pytest.raises(rr.InputError, match=remedy):
         native(train, valid, GINI, validation=matrix(valid, weight=None, base_margin=None))
 
 
+def test_an_estimator_keeps_the_weights_of_events(motor):
+    train, valid = motor("events")
+    model = xgb.XGBClassifier(n_estimators=2, eval_metric=rr.training.xgboost(rr.auc), **PARAMS)
+    model.fit(train.X, train.y, eval_set=[(valid.X, valid.y)], sample_weight_eval_set=[valid.exposure], verbose=False)
+    expected = rr.auc(valid.y, model.predict_proba(valid.X)[:, 1], sample_weight=valid.exposure)
+    assert model.evals_result()["validation_0"]["predictive_auc"][-1] == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_offset_is_refused_when_the_objective_cannot_be_seen(motor):
+    train, _ = motor("counts")
+    with pytest.raises(rr.InputError, match="cannot read the objective"):
+        GINI(train.exposure, matrix(train))
+
+
 @pytest.mark.parametrize(("objective", "cause"), [("binary:hinge", "labels"), ("binary:logitraw", "raw scores")])
-def test_refuses_objectives_that_give_no_probabilities(french, objective, cause):
+def test_refuses_objectives_that_give_no_probabilities(motor, objective, cause):
     with pytest.raises(rr.InputError, match=cause):
-        native(*french("events"), rr.training.xgboost(rr.brier), objective=objective)
+        native(*motor("events"), rr.training.xgboost(rr.brier), objective=objective)

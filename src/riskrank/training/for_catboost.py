@@ -8,7 +8,7 @@ import numpy as np
 from riskrank.errors import InputError
 from riskrank.inference.recipes import Measure
 from riskrank.ranking.rows import Floats, Numbers
-from riskrank.training.callers import named, nearest
+from riskrank.training.callers import is_calling, named, nearest, require_known_version, unreadable
 from riskrank.training.holdout import Holdout, notes_on
 from riskrank.training.metric import Metric, Offset
 from riskrank.training.setups import Link, Remedies, Setup, rows_for
@@ -41,7 +41,10 @@ class CatBoostMetric(Metric):
     def evaluate(self, approxes: Any, target: Any, weight: Any) -> tuple[float, float]:
         if len(approxes) != 1:
             raise InputError(f"{self.name} needs one prediction for each row. Use a loss with one output.")
+        require_known_version("catboost")
         pools, params = _pools(), named("catboost", "params") or {}
+        if not (pools and params) and is_calling("catboost"):
+            raise unreadable("catboost")
         notes = notes_on(pools[0]) if pools else {}
         if self not in notes or notes[self].params is not params:
             notes[self] = _Run(self, params, pools)

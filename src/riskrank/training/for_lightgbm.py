@@ -1,16 +1,18 @@
 """A metric for LightGBM."""
 
+import re
 from typing import Any
 
 from riskrank.errors import InputError
 from riskrank.inference.recipes import Measure
-from riskrank.training.callers import named, nearest
+from riskrank.training.callers import is_calling, named, nearest, require_known_version, unreadable
 from riskrank.training.holdout import holdout_of
 from riskrank.training.metric import Metric, Offset
 from riskrank.training.setups import Link, Remedies, Setup, rows_for
 
 _REMEDIES = Remedies("Dataset(weight=) or eval_sample_weight=", "Dataset(init_score=) or eval_init_score=")
-_LINKS: dict[str, Link] = {"poisson": "log", "gamma": "log", "tweedie": "log", "none": "unknown", "custom": "unknown"}
+_LINKS: dict[str, Link] = {"poisson": "log", "gamma": "log", "tweedie": "log"}
+_OBJECTIVE = re.compile(r"^objective=(\w+)", re.MULTILINE)
 _METRIC_KEYS = ("metric", "metrics", "metric_types")
 _NO_METRIC = {"none", "null", "na", "custom"}
 
@@ -30,6 +32,7 @@ class LightGBMMetric(Metric):
         """Takes (predictions, Dataset) from ``lgb.train``, and (labels, predictions, weights) from ``fit``."""
         from lightgbm import Booster, Dataset
 
+        require_known_version("lightgbm")
         dataset: Any
         label: Any
         if isinstance(second, Dataset):
@@ -37,13 +40,14 @@ class LightGBMMetric(Metric):
             label, predicted, weight = second.get_field("label"), first, second.get_field("weight")
         else:
             dataset, label, predicted = nearest("lightgbm", Dataset), first, second
-        setup = Setup()
-        if booster := nearest("lightgbm", Booster):
+        booster, offset, setup = nearest("lightgbm", Booster), dataset and _offset_of(dataset), Setup()
+        if booster and dataset:
             self._require_chosen_stopping(booster.params)
-            link = _LINKS.get((booster.params.get("objective") or "regression").lower(), "other")
             training = booster.train_set
-            setup = Setup(link, training.get_weight() is not None, _offset_of(training) is not None)
-        rows = rows_for(self, setup, _REMEDIES, label, weight, dataset and _offset_of(dataset))
+            setup = Setup(_link_of(booster), training.get_weight() is not None, _offset_of(training) is not None)
+        elif offset is not None or is_calling("lightgbm"):
+            raise unreadable("lightgbm")
+        rows = rows_for(self, setup, _REMEDIES, label, weight, offset)
         return self.name, holdout_of(dataset or rows.label, self, rows).score_totals(predicted), self.ranks
 
     def _require_chosen_stopping(self, params: dict[str, Any]) -> None:
@@ -64,9 +68,15 @@ class LightGBMMetric(Metric):
             )
 
 
+def _link_of(booster: Any) -> Link:
+    """The saved model names the objective in use, under whichever alias it was given. A custom one has no name."""
+    objective = _OBJECTIVE.search(booster.model_to_string(num_iteration=1))
+    return _LINKS.get(objective[1], "other") if objective else "unknown"
+
+
 def _metrics_in(params: dict[str, Any]) -> set[str]:
     names = next((params[key] for key in _METRIC_KEYS if params.get(key)), ())
-    return {str(name).lower() for name in ([names] if isinstance(names, str) else names)}
+    return {str(name).lower() for name in (names.split(",") if isinstance(names, str) else names)}
 
 
 def _offset_of(dataset: Any) -> Any:

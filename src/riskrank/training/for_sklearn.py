@@ -9,11 +9,12 @@ import numpy as np
 from riskrank.errors import InputError
 from riskrank.inference.recipes import Measure
 from riskrank.inputs.arrays.columns import ArrayLike, as_array
-from riskrank.training.callers import named, scopes_of
+from riskrank.training.callers import named, require_known_version, scopes_of, version
 from riskrank.training.metric import Metric
 
 _OFFSETS = ("init_score", "base_margin", "baseline", "offset")
-_ROUTE = "Call sklearn.set_config(enable_metadata_routing=True)"
+_ROUTE = "sklearn.set_config(enable_metadata_routing=True)"
+_SEARCH = "GridSearchCV with fit(sample_weight=)"
 
 
 def scorer(measure: Measure, *, event: object = None, weighted: bool = True, **options: Any) -> "Scorer":
@@ -45,12 +46,15 @@ class Scorer:
         fit_params = named("sklearn", "fit_params")
         fitted_with = {name.rpartition("__")[2] for name, value in (fit_params or {}).items() if value is not None}
         try:
-            if fit_params == {} and sample_weight is not None and not hasattr(estimator, "get_metadata_routing"):
+            require_known_version("sklearn")
+            if sample_weight is None and version("sklearn") < (1, 7):
+                sample_weight = _weights_of_search(X)
+            if fit_params == {} and sample_weight is not None and not _takes_routing(estimator):
                 raise InputError(
                     f"{type(estimator).__name__} takes no part in metadata routing, so it was fitted without weights. "
-                    "Turn routing off, and use GridSearchCV with fit(sample_weight=)."
+                    f"Turn routing off, and use {_SEARCH}."
                 )
-            self._require_columns(fitted_with, sample_weight, exposure)
+            self._require_columns(estimator, fitted_with, sample_weight, exposure)
             position = self._event_position(estimator) if is_classifier(estimator) else None
         except InputError as error:
             if any("error_score" in scope for scope in islice(scopes_of("sklearn"), 2)):
@@ -72,17 +76,20 @@ class Scorer:
         return value if self.metric.ranks else -value
 
     def _require_columns(
-        self, fitted_with: set[str], sample_weight: ArrayLike | None, exposure: ArrayLike | None
+        self, estimator: Any, fitted_with: set[str], sample_weight: ArrayLike | None, exposure: ArrayLike | None
     ) -> None:
+        route = f"Call {_ROUTE}" if version("sklearn") >= (1, 4) else f"Upgrade scikit-learn and call {_ROUTE}"
         if self.metric.weighted and sample_weight is None and "sample_weight" in fitted_with:
+            remedy = f"{route} first" if _takes_routing(estimator) else f"Use {_SEARCH}"
             raise InputError(
                 "The model was fitted with sample_weight, but scikit-learn did not pass it to the scorer. "
-                f"{_ROUTE} first, or make the scorer with weighted=False."
+                f"{remedy}, or make the scorer with weighted=False."
             )
         if exposure is None and fitted_with.intersection(_OFFSETS):
+            remedy = f"{route} and pass exposure beside the offset, or train" if _takes_routing(estimator) else "Train"
             raise InputError(
                 "The model was fitted with an offset, which its predictions lack. "
-                f"{_ROUTE} and pass exposure beside the offset, or train on rates with exposure as the weight."
+                f"{remedy} on rates with exposure as the weight."
             )
         if exposure is not None and not self.metric.takes_exposure:
             raise InputError(f"{self.metric.name} takes no exposure. Use one that does, such as rr.normalized_gini.")
@@ -117,6 +124,23 @@ class Scorer:
 
     def __repr__(self) -> str:
         return f"scorer({self.metric.name})"
+
+
+def _takes_routing(estimator: Any) -> bool:
+    """CatBoost's estimators do not."""
+    return hasattr(estimator, "get_metadata_routing")
+
+
+def _weights_of_search(X: Any) -> ArrayLike | None:
+    """The weights of these rows in a search, which hands them to its scorer only from scikit-learn 1.7."""
+    # The task's own arguments hold the weights of every row. The function that it calls keeps only the training ones.
+    arguments = (scope.get("kwargs", {}) for scope in scopes_of("sklearn"))
+    task = next((each for each in arguments if "fit_params" in each), {})
+    if "candidate_progress" not in task or (weights := task["fit_params"].get("sample_weight")) is None:
+        return None
+    fold = next(scope for scope in scopes_of("sklearn") if "candidate_progress" in scope)
+    parts = [part for part in ("test", "train") if X is fold.get(f"X_{part}")]
+    return as_array(weights, "sample_weight")[task[parts[0]]] if parts else None
 
 
 def _likelihoods(classifier: Any, X: Any, position: int) -> ArrayLike:

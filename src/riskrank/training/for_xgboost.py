@@ -8,7 +8,7 @@ import numpy as np
 from riskrank.errors import InputError
 from riskrank.inference.recipes import Measure
 from riskrank.ranking.rows import Numbers
-from riskrank.training.callers import named, nearest
+from riskrank.training.callers import is_calling, named, nearest, require_known_version, unreadable
 from riskrank.training.holdout import holdout_of, notes_on
 from riskrank.training.metric import Metric, Offset
 from riskrank.training.setups import Link, Remedies, Setup, rows_for
@@ -43,6 +43,7 @@ class XGBoostMetric(Metric):
         """Takes (predictions, DMatrix) from ``xgb.train``, and (labels, predictions, weights) from an estimator."""
         from xgboost import DMatrix
 
+        require_known_version("xgboost")
         if isinstance(second, DMatrix):
             return self.__name__, self._score(second, second.get_label(), first, _or_none(second.get_weight()))
         return self._score(nearest("xgboost", DMatrix), first, second, sample_weight)
@@ -52,8 +53,11 @@ class XGBoostMetric(Metric):
 
         self._require_right_direction()
         booster = nearest("xgboost", Booster)
-        setup = _setup_of(booster) if booster else Setup()
-        offset = matrix and _or_none(matrix.get_base_margin())
+        offset, setup = matrix and _or_none(matrix.get_base_margin()), Setup()
+        if booster and matrix and named("xgboost", "output_margin") is not None:
+            setup = _setup_of(booster)
+        elif offset is not None or is_calling("xgboost"):
+            raise unreadable("xgboost")
         rows = rows_for(self, setup, _REMEDIES, label, weight, offset)
         holdout = holdout_of(matrix or rows.label, self, rows)
         if booster and rows.log_exposure is not None:

@@ -14,7 +14,7 @@ Link = Literal["log", "other", "unknown"]
 
 
 class Setup(NamedTuple):
-    """How the model is being trained. The defaults serve a metric that is called by hand."""
+    """How the model is being trained. The defaults serve a metric that is called by hand, without an offset."""
 
     link: Link = "log"
     """Unknown when the metric is handed raw scores that only the user knows how to transform."""
