@@ -89,6 +89,18 @@ def test_nothing_is_left_after_success(loans, little_memory, temporary):
     assert ({file.closed for file in opened}, list(folder.iterdir())) == ({True}, [])
 
 
+def test_many_columns_share_few_files(temporary, small_budget):
+    job, (_, opened) = spill.Spill(small_budget(10)), temporary
+    stores = [job.store() for _ in range(2000)]
+    for part in (1, 0):
+        for number, store in enumerate(stores):
+            store.write(part, np.array([part, number]))
+    assert len(opened) < 200
+    assert [store.read(1).tolist() for store in stores] == [[1, number] for number in range(2000)]
+    del stores, store
+    assert {file.closed for file in opened} == {True}
+
+
 def test_a_full_disk_is_named(loans, little_memory, monkeypatch):
     class Full(io.BytesIO):
         def write(self, _):

@@ -1,4 +1,4 @@
-"""Rows held in temporary files, a file to a column. Each part in turn is handed to the memory engine.
+"""Rows held in temporary files, a store to a column. Each part in turn is handed to the memory engine.
 
 An ordering moves only the columns that its visits read. Each part is written again, grouped by range of key, and a
 range is then one run from every part. Attached columns go back the same way, so the rows keep their places.
