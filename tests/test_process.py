@@ -62,6 +62,19 @@ def test_a_limit_on_threads_is_kept():
     assert python(code + "print(threading.active_count())", RISKRANK_THREADS="1") == "1\n"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_no_room_to_keep_compiled_code(tmp_path):
+    code = "import resource, riskrank; resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)); "
+    assert python(code + "print(riskrank.actual_to_expected([3.0], [2.0]))", NUMBA_CACHE_DIR=str(tmp_path)) == "1.5\n"
+    assert list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_compiled_code_is_kept(tmp_path):
+    python("import riskrank; riskrank.actual_to_expected([3.0], [2.0])", NUMBA_CACHE_DIR=str(tmp_path))
+    assert list(tmp_path.rglob("*.nbc"))
+
+
 def test_nowhere_to_keep_compiled_code():
     # With this locator alone Numba finds no cache folder, as in a read-only install without a home.
     code = "import riskrank; print(riskrank.actual_to_expected([3.0], [2.0]))"
