@@ -12,7 +12,7 @@ from riskrank.errors import InputError
 from riskrank.options import flag, refuse_unknown, switch
 from riskrank.settings import GROUPS, OPTIONS
 
-_FILE_HELP = "CSV, Excel, Parquet, Arrow or SAS; - for standard input"
+_FILE_HELP = "CSV, Excel, Parquet, Arrow, SAS, SPSS or Stata, or a folder of parts; - for standard input"
 
 
 class _Parser(argparse.ArgumentParser):

@@ -9,8 +9,8 @@ import sys
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 from riskrank.arguments import parse
 from riskrank.errors import InputError, UndefinedError
@@ -18,9 +18,9 @@ from riskrank.progress import listening
 from riskrank.settings import Settings
 from riskrank.shell import command_line
 
-DONE, RULE_FAILED, REFUSED, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
-_QUIET_SECONDS = 2.0
-"""Without a terminal, steps are logged only once the work has proved this long."""
+DONE, RULE_FAILED, REFUSED, FAULT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
+_QUIET_SECONDS = 30.0
+"""Without a terminal, a step is logged only after this long a silence."""
 
 
 def run() -> None:
@@ -28,11 +28,35 @@ def run() -> None:
     # The collector finds nothing to free in the libraries, and searching them is a fifth of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    with _unwinding_when_terminated():
+        try:
+            status = main()
+        except Exception:  # Python's own status for this is 1, which a pipeline would take for a failed rule.
+            status = FAULT
+            with suppress(OSError):
+                traceback.print_exc()
+    sys.exit(status)
+
+
+@contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP as Ctrl-C, so that temporary copies of the input are removed, and only then end."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # A second must not cut the cleaning short.
+            raise KeyboardInterrupt
+
+    for number in signal.Signals:
+        # Windows has no SIGHUP, and nohup has it ignored.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, interrupt)
     try:
-        sys.exit(main())
-    except Exception:  # Python's own status for this is 1, which a pipeline would take for a failed rule.
-        traceback.print_exc()
-        sys.exit(FAULT)
+        yield
+    finally:
+        if received:
+            sys.exit(128 + received[0])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -50,9 +74,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # The reader has stopped, as head does. Spare the interpreter's last flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + getattr(signal, "SIGPIPE", 13)
+    except BrokenPipeError:  # The reader has stopped, as head does.
+        _discard(sys.stdout)
+        return PIPE_CLOSED
     return status
 
 
@@ -97,37 +121,58 @@ def _inequality(given: dict[str, Any]) -> int:
 
 
 def _print_json(result: dict[str, Any]) -> None:
-    print(json.dumps(result, indent=1, allow_nan=False))
+    json.dump(result, sys.stdout, indent=1, allow_nan=False)  # One string would outweigh the result.
+    print()
 
 
 def _console() -> Any:
     from rich.console import Console
 
-    return Console()
+    class PipeAwareConsole(Console):
+        def on_broken_pipe(self) -> None:  # Rich would exit with the status of a failed rule.
+            raise BrokenPipeError
+
+    return PipeAwareConsole()
 
 
 def _tell(message: str) -> None:
-    print("".join(letter if letter.isprintable() else " " for letter in message), file=sys.stderr, flush=True)
+    try:
+        print(_one_line(message), file=sys.stderr, flush=True)
+    except OSError:  # Nobody is listening, which changes neither the work nor its status.
+        _discard(sys.stderr)
+
+
+def _one_line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _discard(stream: TextIO) -> None:
+    """Spare the interpreter's last flush, whose failure would replace the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
 def _progress_shown() -> Iterator[None]:
-    """A spinner on a terminal. Elsewhere a line for each step of long work."""
+    """On a terminal, one line that updates and then vanishes. Elsewhere, a line now and then in long work."""
     if sys.stderr.isatty():
+        from rich.cells import set_cell_size
         from rich.console import Console
         from rich.text import Text
 
-        with (
-            Console(stderr=True).status("Starting") as status,
-            listening(lambda step: status.update(Text(repr(step)[1:-1]))),
-        ):
+        console = Console(stderr=True)
+
+        def update(step: str) -> None:
+            status.update(Text(set_cell_size(_one_line(step), console.width - 3).rstrip()))
+
+        with console.status("Starting") as status, listening(update):
             yield
         return
-    started, told = time.monotonic(), set()
+    last_told = time.monotonic()
 
     def log(step: str) -> None:
-        if step not in told and time.monotonic() - started > _QUIET_SECONDS:
-            told.add(step)
+        nonlocal last_told
+        if time.monotonic() - last_told > _QUIET_SECONDS:
+            last_told = time.monotonic()
             _tell(f"{step} ...")
 
     with listening(log):
