@@ -14,7 +14,7 @@ from riskrank.ranking.groups import Groups
 from riskrank.ranking.pivots import rows_in, slot_keys
 from riskrank.ranking.pooling import BLOCK_ROWS, grid_for, pool, pool_block, slots_and_sums, slots_in
 from riskrank.ranking.rows import Floats, Integers, Numbers
-from riskrank.ranking.shortcuts import Reduce, Result
+from riskrank.ranking.shortcuts import Reduce, Result, as_sorted, summarise_sorted
 from riskrank.scalars import MOST_BANDS
 from riskrank.threads import in_parallel
 
@@ -32,6 +32,8 @@ def summary_of(sample: Sample) -> Summary:
         return summarise(*pool_block(key, actual, exposure, weights))
     if key is actual and exposure is None and weights is None:  # Tied rows are then alike, and need no pooling.
         return summarise(np.sort(key).astype(np.float64, copy=False), np.ones(len(key)))
+    if order := as_sorted(key, 4 * BLOCK_ROWS):
+        return merge(summarise_sorted(order, key, actual, exposure, weights))
     return merge(_compact(sample, lambda _, sums: summarise(*sums)))
 
 

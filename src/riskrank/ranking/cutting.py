@@ -7,6 +7,7 @@ import numpy as np
 
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.pivots import Grid, grid_of, pivots_of, rough_ranks, slots_of
+from riskrank.ranking.prefetching import prefetch
 from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.threads import in_parallel, spans
 
@@ -14,6 +15,7 @@ SLICE_ROWS = 1 << 16
 _MOST_SLICES = 256
 _PROBES_PER_SLICE = 32
 _MOST_CHUNK_ROWS = 1 << 19
+_AHEAD = 16
 
 
 def probe_rows(length: int, count: int) -> Integers:
@@ -54,6 +56,7 @@ def _move(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -
     for row in range(len(labels)):
         place = free[labels[row]]
         free[labels[row]] = place + np.uint64(1)
+        prefetch(moved, place + np.uint64(_AHEAD))
         moved[place] = values[row]
 
 
@@ -64,6 +67,7 @@ def _move_back(labels: Integers, starts: Integers, values: Numbers, moved: Numbe
     for row in range(len(labels)):
         place = taken[labels[row]]
         taken[labels[row]] = place + np.uint64(1)
+        prefetch(moved, place + np.uint64(_AHEAD))
         values[row] = moved[place]
 
 

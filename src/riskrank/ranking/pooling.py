@@ -27,7 +27,7 @@ from riskrank.threads import in_parallel, spans
 BLOCK_ROWS = 1 << 16
 MOST_PIVOTS = 150_000
 """Past this many, look-ups miss the cache so often that it pays to cut the rows into slices first."""
-_MANY_EVENTS = 0.12
+_MANY_EVENTS = 0.05
 
 
 def pool(
@@ -47,12 +47,12 @@ def pool(
     """
     if len(keys) <= BLOCK_ROWS:
         return [reduce(*_pool_slice(keys, columns, weights, compact))]
+    if order := shortcuts.as_sorted(keys):
+        return shortcuts.pool_sorted(order, keys, columns, weights, reduce)
     marks = columns[0] if compact else None
     shape = _shape_of(keys, marks)
     if shape.distinct <= shortcuts.MOST_HASHED_KEYS and (few := shortcuts.hashed(keys, columns, weights)):
         return [reduce(*_pool_slice(few[0], list(few[1]), None, compact=False))]
-    if shape.looks_sorted and (parts := shortcuts.pool_sorted(keys, columns, weights, reduce)):
-        return parts
     only_counts = binary and weights is None and len(columns) == 2 and columns[1] is None
     if only_counts and marks is not None and shape.marked > _MANY_EVENTS:
         return shortcuts.pool_classes(keys, marks, reduce)
@@ -81,18 +81,15 @@ class _Shape(NamedTuple):
     marked: float
     """The share of rows whose key must be a pivot."""
     distinct: float
-    looks_sorted: bool
 
 
 def _shape_of(keys: Numbers, marks: Numbers | None) -> _Shape:
-    rows = np.sort(probe_rows(len(keys), 2048))
-    probes = keys[rows]
-    _, repeats = np.unique(probes, return_counts=True)
+    rows = probe_rows(len(keys), 2048)
+    _, repeats = np.unique(keys[rows], return_counts=True)
     once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
     return _Shape(
         marked=1.0 if marks is None else float(np.count_nonzero(marks[rows]) / len(rows)),
         distinct=float(len(repeats) + once**2 / (2 * twice + 1)),  # Chao's estimate.
-        looks_sorted=bool((probes[1:] >= probes[:-1]).all() or (probes[1:] <= probes[:-1]).all()),
     )
 
 

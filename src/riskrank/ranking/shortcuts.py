@@ -2,14 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import TypeVar
+from itertools import pairwise, zip_longest
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from riskrank.ranking.balance import Summary
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import sorted_probes
-from riskrank.ranking.pivots import Columns, add_by_slot
+from riskrank.ranking.pivots import Columns
 from riskrank.ranking.rows import Floats, Integers, Numbers
 from riskrank.ranking.sums import part_of
 from riskrank.threads import in_parallel, spans
@@ -19,17 +20,20 @@ Reduce = Callable[[Floats, Sequence[Floats]], Result]
 """Takes the keys of a slice's groups in ascending order, and the sums of each column."""
 
 _BLOCK_ROWS = 1 << 15
+_SHORT_ROWS = 1024
 _TABLE_BITS = 15
 MOST_HASHED_KEYS = 1 << (_TABLE_BITS - 3)
 """A sparse table has few collisions. It gives up at four times this."""
 
 
 @kernel
-def _descents(keys: Numbers) -> int:
-    count = 0
+def _turns(keys: Numbers, step: int) -> int:
+    """How many keys go against the direction of ``step``."""
+    falls = rises = 0
     for row in range(len(keys) - 1):
-        count += keys[row] > keys[row + 1]
-    return count
+        falls += keys[row] > keys[row + 1]
+        rises += keys[row] < keys[row + 1]
+    return falls if step == 1 else rises
 
 
 @kernel
@@ -42,118 +46,165 @@ def _sum_runs(keys: Numbers, values: Numbers | None, weights: Numbers | None) ->
     return sums[:run]
 
 
-def pool_sorted(
-    keys: Numbers, columns: Columns, weights: Numbers | None, reduce: Reduce[Result]
-) -> list[Result] | None:
-    """One group for each distinct key, if the keys are in ascending or descending order."""
+class Sorted(NamedTuple):
+    """Rows whose keys are in order already."""
+
+    step: int
+    """1 if the keys rise, and -1 if they fall."""
+    blocks: list[slice]
+    """Spans of rows that cut no tie, lowest keys first."""
+
+
+def as_sorted(keys: Numbers, block_rows: int = 2 * _BLOCK_ROWS) -> Sorted | None:
     step = 1 if keys[0] <= keys[-1] else -1
-    blocks = spans(len(keys), 8 * _BLOCK_ROWS)
-
-    def ascending(column: Numbers | None, rows: slice) -> Numbers | None:
-        return None if column is None else np.ascontiguousarray(column[::step][rows])
-
-    if any(_descents(np.ascontiguousarray(keys[::step][rows.start : rows.stop + 1])) for rows in blocks):
+    rising = keys[::step]
+    probes = rising[:: len(keys) // 64 + 1]
+    if (probes[1:] < probes[:-1]).any() or _turns(keys, step):
         return None
+    cuts = {bisect_left(rising, key) for key in rising[::block_rows]} | {len(keys)}
+    ends = sorted(cuts if step == 1 else {len(keys) - cut for cut in cuts})
+    return Sorted(step, [slice(*pair) for pair in pairwise(ends)][::step])
+
+
+def pool_sorted(
+    order: Sorted, keys: Numbers, columns: Columns, weights: Numbers | None, reduce: Reduce[Result]
+) -> list[Result]:
+    """One group for each distinct key."""
 
     def pool_block(rows: slice) -> Result:
-        own, own_weights = np.ascontiguousarray(keys[::step][rows]), ascending(weights, rows)
-        sums = [_sum_runs(own, ascending(column, rows), own_weights) for column in columns]
+        own = keys[rows]
+        sums = [_sum_runs(own, part_of(column, rows), part_of(weights, rows)) for column in columns]
         distinct = own if len(sums[0]) == len(own) else own[np.append(True, own[1:] != own[:-1])]
-        return reduce(distinct.astype(np.float64, copy=False), sums)
+        key, *rising = (np.ascontiguousarray(column[:: order.step], np.float64) for column in (distinct, *sums))
+        return reduce(key, rising)
 
-    cuts = sorted({bisect_left(keys[::step], key) for key in keys[::step][:: 2 * _BLOCK_ROWS]})
-    return in_parallel(pool_block, [slice(*ends) for ends in pairwise([*cuts, len(keys)])])
+    return in_parallel(pool_block, order.blocks)
 
 
 @kernel
-def _places(keys: Numbers, table: Floats) -> Integers:
-    """Each key's place in a hash table whose free places hold NaN. Empty if the table is half full."""
-    places, last = np.empty(len(keys), np.uint32), np.uint64(len(table) - 1)
-    free = len(table) // 2
-    for held in table:
-        free -= held == held
+def _summarise_rows(keys: Numbers, actual: Numbers, exposure: Numbers | None, weights: Numbers | None) -> Summary:
+    total_actual = total_exposure = actual_before = exposure_before = balance = 0.0
+    previous = keys[0]
+    for row in range(len(keys)):
+        weight = 1.0 if weights is None else 1.0 * weights[row]
+        amount, size = actual[row] * weight, weight if exposure is None else exposure[row] * weight
+        if keys[row] != previous:
+            actual_before, exposure_before = total_actual, total_exposure
+        previous = keys[row]
+        balance += amount * exposure_before - size * actual_before
+        total_actual, total_exposure = total_actual + amount, total_exposure + size
+    return total_actual, total_exposure, balance
+
+
+def summarise_sorted(
+    order: Sorted, keys: Numbers, actual: Numbers, exposure: Numbers | None, weights: Numbers | None
+) -> list[Summary]:
+    """The summary of each block, for which the rows need no pooling."""
+
+    def summarise(rows: slice) -> Summary:
+        found = _summarise_rows(keys[rows], actual[rows], part_of(exposure, rows), part_of(weights, rows))
+        return found[0], found[1], order.step * found[2]
+
+    return in_parallel(summarise, order.blocks)
+
+
+@kernel
+def _hash_pair(keys: Numbers, first: Numbers | None, second: Numbers | None, weights: Numbers | None) -> Floats:
+    """The distinct keys and the sums of two weighted columns, as three rows. Empty if the table gets half full."""
+    table, taken = np.empty((1 << _TABLE_BITS, 3)), np.empty(1 << (_TABLE_BITS - 1), np.uint64)
+    for place in range(len(table)):
+        table[place, 0] = np.nan
+    count, last = 0, np.uint64(len(table) - 1)
     for row in range(len(keys)):
         key = np.float64(keys[row] + 0.0)  # Adding zero turns -0.0 into 0.0.
         bits = key.view(np.uint64)
-        place = ((bits ^ (bits >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _TABLE_BITS)
-        while table[place] != key:
-            if np.isnan(table[place]):
-                table[place], free = key, free - 1
-                if free < 0:
-                    return places[:0]
+        at = ((bits ^ (bits >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _TABLE_BITS)
+        while table[at, 0] != key:
+            if not np.isnan(table[at, 0]):
+                at = (at + np.uint64(1)) & last
+            elif count == len(taken):
+                return np.empty((3, 0))
             else:
-                place = (place + np.uint64(1)) & last
-        places[row] = place
-    return places
+                table[at, 0], table[at, 1], table[at, 2], taken[count] = key, 0.0, 0.0, at
+                count += 1
+        weight = 1.0 if weights is None else 1.0 * weights[row]
+        table[at, 1] += weight if first is None else first[row] * weight
+        table[at, 2] += weight if second is None else second[row] * weight
+    found = np.empty((3, count))
+    for place in range(count):
+        for part in range(3):
+            found[part, place] = table[taken[place], part]
+    return found
 
 
 def hashed(keys: Numbers, columns: Columns, weights: Numbers | None) -> tuple[Floats, Floats] | None:
     """Far fewer rows with the same weighted sums by key, in no order. None if there are too many distinct keys."""
 
-    def pool_share(share: slice) -> Floats | None:
-        table = np.zeros((1 + len(columns), 1 << _TABLE_BITS))
-        table[0] = np.nan
-        for start in range(share.start, share.stop, 4 * _BLOCK_ROWS):
-            rows = slice(start, min(share.stop, start + 4 * _BLOCK_ROWS))
-            if not len(places := _places(keys[rows], table[0])):
-                return None
-            add_by_slot(places, [part_of(column, rows) for column in columns], part_of(weights, rows), table[1:])
-        return table.take(np.flatnonzero(table[0] == table[0]), axis=1)
+    def pool_share(rows: slice) -> Floats:
+        own = [part_of(column, rows) for column in columns]
+        tables = [_hash_pair(keys[rows], *pair, part_of(weights, rows)) for pair in zip_longest(own[::2], own[1::2])]
+        return np.vstack([tables[0][:1], *(table[1:] for table in tables)])[: 1 + len(columns)]
 
     tables = in_parallel(pool_share, spans(len(keys), min(1 << 19, -(-len(keys) // 2))))
-    found = [table for table in tables if table is not None]
-    joined = np.concatenate(found, axis=1) if len(found) == len(tables) else None
-    return None if joined is None else (joined[0], joined[1:])
+    if not all(table.size for table in tables):
+        return None
+    joined = np.concatenate(tables, axis=1)
+    return joined[0], joined[1:]
 
 
 @kernel
-def _split(keys: Numbers, events: Numbers, low: float, high: float) -> tuple[Floats, Floats]:
-    """The keys from ``low`` up to below ``high``: those of the events, and the others."""
-    first, second = np.empty(len(keys) + 1), np.empty(len(keys) + 1)
-    firsts = seconds = np.uint64(0)
-    for row in range(len(keys)):
-        key, is_event = np.float64(keys[row]), events[row] != 0
-        first[firsts] = second[seconds] = key
-        inside = (key >= low) & (key < high)
-        firsts, seconds = firsts + np.uint64(inside & is_event), seconds + np.uint64(inside & ~is_event)
-    return first[:firsts], second[:seconds]
+def _marked_keys(keys: Numbers, events: Numbers, low: float, high: float) -> tuple[Integers, int]:
+    """The keys from ``low`` up to below ``high`` as integers, and how many of those keys are negative.
+
+    An integer has the key's bits without the sign, and then a bit that is 0 for an event. Within one sign they sort
+    as the keys do, with the events of a tie first.
+    """
+    kept, count, negatives = np.empty(len(keys) + 1, np.int64), np.uint64(0), 0
+    marked, inside = np.empty(_SHORT_ROWS, np.int64), np.empty(_SHORT_ROWS, np.uint8)
+    for start in range(0, len(keys), _SHORT_ROWS):  # The first loop vectorises only when it is apart from the second.
+        own_keys, own_events = keys[start : start + _SHORT_ROWS], events[start : start + _SHORT_ROWS]
+        for row in range(len(own_keys)):
+            key = np.float64(own_keys[row] + 0.0)  # Adding zero turns -0.0 into 0.0.
+            bits, is_inside = key.view(np.int64), (key >= low) & (key < high)
+            rank = (bits if bits >= 0 else ~bits) - (1 << 62)
+            marked[row], inside[row] = 2 * rank + (own_events[row] == 0), is_inside
+            negatives += is_inside & (key < 0)
+        for row in range(len(own_keys)):
+            kept[count] = marked[row]
+            count += np.uint64(inside[row])
+    return kept[:count], negatives
 
 
 @kernel
-def _interleave(events: Floats, others: Floats) -> tuple[Floats, Floats, Floats]:
-    """From the sorted keys of each class: a group for each key of an event, and one for each gap around those."""
-    below, at, passed = np.full(len(events), len(others)), np.uint64(0), np.uint64(0)
-    while at < len(events) and passed < len(others):  # Free of branches that the data would make unpredictable.
-        is_lower = np.uint64(others[passed] < events[at])
-        below[at] = passed + is_lower
-        at, passed = at + np.uint64(1) - is_lower, passed + is_lower
-    key, actual, cases = np.empty(2 * len(events) + 1), np.zeros(2 * len(events) + 1), np.zeros(2 * len(events) + 1)
-    key[0], gap, counted = -np.inf, 0, 0
-    for row, event in enumerate(events):
-        if gap == 0 or event != key[gap]:
-            cases[gap], counted = below[row] - counted, below[row]
-            while counted < len(others) and others[counted] == event:
-                counted += 1
-            cases[gap + 1], key[gap + 1], key[gap + 2] = counted - below[row], event, event
-            gap += 2
-        actual[gap - 1] += 1
-        cases[gap - 1] += 1
-    cases[gap] = len(others) - counted
-    return key[: gap + 1], actual[: gap + 1], cases[: gap + 1]
+def _count_classes(marked: Integers) -> tuple[Floats, Floats]:
+    """From sorted marked keys: the events and cases of each tie that has an event, and of each run between those."""
+    cases_through, events_through = np.empty(len(marked) + 1, np.int64), np.empty(len(marked) + 1, np.int64)
+    cases_through[0] = events_through[0] = events = 0
+    group, previous, has_event = np.uint64(0), 1 << 62, True  # No key is as high.
+    for row in range(len(marked)):  # Free of branches that the data would make unpredictable.
+        key, is_event = marked[row] >> 1, marked[row] & 1 == 0
+        starts_group = (key != previous) & (is_event | has_event)
+        has_event = is_event if starts_group else has_event
+        group, events, previous = group + np.uint64(starts_group), events + is_event, key
+        cases_through[group], events_through[group] = row + 1, events
+    actual, cases = np.empty(group), np.empty(group)
+    for at in range(len(actual)):
+        actual[at], cases[at] = events_through[at + 1] - events_through[at], cases_through[at + 1] - cases_through[at]
+    return actual, cases
 
 
 def pool_classes(keys: Numbers, events: Numbers, reduce: Reduce[Result]) -> list[Result]:
-    """Compact groups of unweighted events and cases with finite keys. Each class is sorted, and no row is looked up."""
+    """Compact groups of unweighted events and cases with finite keys. No row is looked up, and no true key is given."""
     # Each range reads all the keys, so there are only as many as it takes to busy a few threads.
     count = 2 if len(keys) < 1 << 24 else 4
-    bounds = [-np.inf, *sorted_probes(keys, 512 * count)[512::512].tolist(), np.inf]
+    bounds = [-np.inf, *sorted_probes(keys, 2048 * count)[2048::2048].tolist(), np.inf]
 
     def pool_range(ends: tuple[float, float]) -> list[Result]:
-        classes = _split(keys, events, *ends)
-        for own in classes:
-            own.sort()
-        cuts = classes[0][_BLOCK_ROWS::_BLOCK_ROWS]
-        blocks = zip(*(np.split(own, own.searchsorted(cuts)) for own in classes), strict=True)
-        return [reduce(key, sums) for key, *sums in (_interleave(*block) for block in blocks)]
+        marked, negatives = _marked_keys(keys, events, *ends)
+        if 0 < negatives < len(marked):
+            return pool_range((ends[0], 0.0)) + pool_range((0.0, ends[1]))
+        marked.sort()
+        tie_starts = marked.searchsorted(marked[2 * _BLOCK_ROWS :: 2 * _BLOCK_ROWS] & ~1)
+        return [reduce(np.zeros(len(sums[0])), sums) for sums in map(_count_classes, np.split(marked, tie_starts))]
 
     return [part for parts in in_parallel(pool_range, pairwise(bounds)) for part in parts]
