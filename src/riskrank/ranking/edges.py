@@ -20,8 +20,6 @@ _BIN_BITS = 13
 _BINS = (1 << _BIN_BITS) + 2
 _NEGLIGIBLE = 2.0**-40
 """Numbers this much smaller than a column's largest share the bin of zero."""
-_LEEWAY = 0.45
-"""How far an edge may move to be round, in bands."""
 _HAIR = 1e-9
 """Keeps a quantile off the exact shares, such as a half, where the rounding of a sum would decide."""
 
@@ -140,7 +138,8 @@ class Histogram:
         return Bands(tuple(sorted(map(float, edges))), self.is_whole, self.lowest)
 
     def _edge(self, step: int, most: int) -> float:
-        shares = np.sin(np.pi / 2 * (step + np.array([-_LEEWAY, 0, _LEEWAY])) / most) ** 2
+        """An edge may move by half a band to be round."""
+        shares = np.sin(np.pi / 2 * (step + np.array([-0.5, 0, 0.5])) / most) ** 2
         through = self.exposure.cumsum()
         low, middle, high = through.searchsorted((shares - _HAIR) * through[-1]).tolist()
         starts = [self.scale.start(position) for position in (low, middle, max(high, low + 1))]

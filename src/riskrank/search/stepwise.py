@@ -1,0 +1,255 @@
+"""Find a model's worst cell, take out its effect, and look again.
+
+One pass sums every column and pair. Each further step reads the rows once more, for all models together, and adds up
+only the change within the cells just found, in the tables that were near to a finding at the start.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from riskrank.inference.relative import relative, relative_p
+from riskrank.ranking.levels import unique
+from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.walk import Attachment, Slice, walk
+from riskrank.search.axes import Axis
+from riskrank.search.cells import ACTUAL, CORRECTED, EXPECTED, SQUARES, Candidate, worst_cell
+from riskrank.search.grids import Grid, grid_around
+from riskrank.search.sums import Crossing, table_sums
+from riskrank.threads import in_parallel
+
+MOST_CELLS = 10
+LEAST_CLAIMS = 30
+"""That a cell must be expected to have."""
+_MOST_STEPS = 14
+"""A few more than are listed, as a cell may be too near to right to list."""
+_LEAST_GAP, _LEAST_GAP_OF_PAIR = 0.05, 0.1
+"""Smaller gaps are not listed, however certain a large book makes them."""
+_CHANCE_OF_PAIRS = 0.85
+"""The share of the false alarms that goes to pairs. They are so many that one column wins a close call."""
+_NEAR = -8.0
+"""The score from which a pair stays in the search after the first step. A finding needs about 2."""
+_MOST_SLOTS, _MOST_PAIRED_SLOTS, _ALL_PAIRED_SLOTS = 2000, 64, 2_000_000
+"""In one column alone, in one column of a pair, and in the tables of all pairs together."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Where a model is wrong. The figures are those of the model as given; only ``p`` allows for the other cells."""
+
+    factor: str
+    level: str
+    other_factor: str | None
+    other_level: str | None
+    actual: float
+    expected: float
+    excess: float
+    """The actual less the expected, once the expected is brought to the portfolio's total."""
+    relative: float
+    low: float
+    high: float
+    p: float
+    """Adjusted for the number of cells."""
+    grid: Grid | None
+
+
+class Evidence(NamedTuple):
+    """What is judged, and how strictly."""
+
+    actual: str
+    """The column of the actual, weighted, and pooled or capped if it is money."""
+    claims: float
+    """How many claims or events it stands for."""
+    dispersions: Mapping[str, float]
+    """For the column of each model's rates, the least variance of a sum of the actual over its mean."""
+    alpha: float = 0.05
+
+
+class _Step(NamedTuple):
+    crossing: Crossing
+    runs: tuple[slice, slice]
+    factor: float
+    """Multiplies the expected amounts in the cell, to give it the A/E of the rest."""
+
+    def holds(self, batch: Batch) -> Floats:
+        inside = np.ones(len(batch["exposure"]), bool)
+        for axis, run in zip(self.crossing, self.runs, strict=True):
+            if axis:
+                slots = np.empty(len(inside), np.int32)
+                axis.place(batch, slots)
+                inside &= (slots >= run.start) & (slots < run.stop)
+        return inside
+
+
+def search(rows: Rows, sizes: Mapping[Axis, Floats], evidence: Evidence) -> dict[str, list[Cell]]:
+    """For each model, up to ten cells, the largest excess or shortfall first.
+
+    ``sizes`` gives the exposure in each level of each column. The rows have ``exposure``, ``count`` (the identical
+    cases that a row stands for) and maybe ``cluster``.
+    """
+    keys = list(evidence.dispersions)
+    chances = _crossings(sizes, evidence.claims)
+    if not chances or not keys or evidence.claims < 2 * LEAST_CLAIMS:
+        return {key: [] for key in keys}
+    tables = _first_tables(rows, list(chances), keys, evidence.actual)
+    searches = dict(zip(keys, in_parallel(lambda key: _Search(tables[key], chances, key, evidence), keys), strict=True))
+    going = searches
+    while going := {key: each for key, each in going.items() if each.step()}:
+        _take_out_last_steps(rows, going)
+    return {key: sorted(each.cells, key=lambda cell: -abs(cell.excess)) for key, each in searches.items()}
+
+
+def _crossings(sizes: Mapping[Axis, Floats], claims: float) -> dict[Crossing, float]:
+    """Every column and pair, with its share of the false alarms."""
+    most = min(_MOST_PAIRED_SLOTS, math.isqrt(_ALL_PAIRED_SLOTS // max(math.comb(len(sizes), 2), 1)))
+
+    def in_slots(most: int) -> list[Axis]:
+        # A label with far too little exposure for a cell would only use up false alarms.
+        grouped = [
+            axis.grouped(own, most, own.sum() * LEAST_CLAIMS / max(claims, 1) / 10) for axis, own in sizes.items()
+        ]
+        return [axis for axis in grouped if axis.size > 1]
+
+    singles, pairs = in_slots(_MOST_SLOTS), list(combinations(in_slots(most), 2))
+    chances: dict[Crossing, float] = {
+        (axis, None): (1 - _CHANCE_OF_PAIRS * bool(pairs)) / len(singles) for axis in singles
+    }
+    return chances | {pair: _CHANCE_OF_PAIRS / len(pairs) for pair in pairs}
+
+
+def _first_tables(
+    rows: Rows, crossings: list[Crossing], keys: Sequence[str], actual: str
+) -> dict[str, dict[Crossing, Floats]]:
+    """Each model's actual, expected and squared residuals in every table."""
+    reads = unique([actual, "exposure", "count"], keys)
+
+    def totals(batch: Batch) -> Floats:
+        return np.array([batch[actual].sum(), *((batch[key] * batch["exposure"]).sum() for key in keys)])
+
+    total, *expected = rows.total(totals, reads)
+    levels = {key: total / own for key, own in zip(keys, expected, strict=True)}
+
+    def residuals(batch: Batch) -> Batch:
+        return {
+            f"residual {key}": batch[actual] - level * batch[key] * batch["exposure"] for key, level in levels.items()
+        }
+
+    in_cluster = [f"residual {key}" for key in keys if "cluster" in rows.columns]
+    if in_cluster:
+
+        def cluster_sums(piece: Slice) -> list[Floats]:
+            return [piece.groups.sums[name][piece.group] for name in in_cluster]
+
+        columns = unique(reads, ["cluster"], [axis.column for crossing in crossings for axis in crossing if axis])
+        rows = rows.select(columns).extend(residuals, reads, in_cluster)
+        rows = walk(rows, "cluster", {}, [Attachment(tuple(in_cluster), cluster_sums, tuple(in_cluster))]).rows
+
+    def terms(batch: Batch) -> list[Floats]:
+        found = []
+        for key, (name, residual) in zip(keys, residuals(batch).items(), strict=True):
+            # A row's residual times its cluster's adds up to the cluster's square.
+            partner = batch[name] if in_cluster else residual / np.maximum(batch["count"], 1)
+            found += [batch[key] * batch["exposure"], residual * partner]
+        return [*found, batch[actual]]  # Last, since alone in its four it is summed only where there are claims.
+
+    sums = table_sums(rows, crossings, unique(reads, in_cluster), terms, 2 * len(keys) + 1)
+    return {
+        key: {
+            crossing: table.take([-1, 2 * at, 2 * at + 1, 2 * at], axis=2)
+            for crossing, table in zip(crossings, sums, strict=True)
+        }
+        for at, key in enumerate(keys)
+    }
+
+
+class _Search:
+    """One model's steps so far, and the tables that are still in the search."""
+
+    def __init__(
+        self, tables: Mapping[Crossing, Floats], chances: Mapping[Crossing, float], key: str, evidence: Evidence
+    ) -> None:
+        totals = next(iter(tables.values())).sum(axis=(0, 1))
+        self._chances, self._alpha = chances, evidence.alpha
+        self._dispersion = max(evidence.dispersions[key], totals[SQUARES] / totals[ACTUAL], 1e-12)
+        self._least_expected = totals[ACTUAL] * LEAST_CLAIMS / evidence.claims
+        self.steps: list[_Step] = []
+        self.cells: list[Cell] = []
+        self.tables = {
+            crossing: table
+            for crossing, table in tables.items()
+            if crossing[1] is None or self._worst(crossing, table, _NEAR)
+        }
+
+    def _worst(self, crossing: Crossing, table: Floats, least_score: float) -> Candidate | None:
+        return worst_cell(crossing, table, self._chances[crossing], self._dispersion, self._least_expected, least_score)
+
+    def step(self) -> bool:
+        """Find the next cell. Returns whether the search goes on."""
+        best: tuple[Crossing, Candidate] | None = None
+        for crossing, table in self.tables.items():
+            if found := self._worst(crossing, table, best[1].score if best else _NEAR):
+                best = crossing, found
+        if not best:
+            return False
+        crossing, found = best
+        sums, totals = self.tables[crossing][found.runs].sum(axis=(0, 1)), self.tables[crossing].sum(axis=(0, 1))
+        both = [EXPECTED, CORRECTED]
+        p = relative_p(sums[ACTUAL], sums[both], totals[ACTUAL], totals[both], found.dispersion).max() / found.chance
+        if not p < self._alpha:
+            return False
+
+        cell = self._cell(crossing, found, sums, totals, float(p))
+        is_new = all(step.crossing != crossing or step.runs != found.runs for step in self.steps)
+        if is_new and abs(cell.relative - 1) >= (_LEAST_GAP_OF_PAIR if cell.other_factor else _LEAST_GAP):
+            self.cells.append(cell)
+        # Half a claim keeps the factor finite and above zero.
+        inside, outside = (max(part[ACTUAL], found.dispersion / 2) / part[CORRECTED] for part in (sums, totals - sums))
+        self.steps.append(_Step(crossing, found.runs, inside / outside))
+        return len(self.steps) < _MOST_STEPS and len(self.cells) < MOST_CELLS
+
+    def _cell(self, crossing: Crossing, found: Candidate, sums: Floats, totals: Floats, p: float) -> Cell:
+        (first, second), (down, across) = crossing, found.runs
+        actual, expected = float(sums[ACTUAL]), float(sums[EXPECTED])
+        value, low, high, _ = map(float, relative(actual, expected, totals[ACTUAL], totals[EXPECTED], found.dispersion))
+        return Cell(
+            factor=first.name,
+            level=first.describe(down.start, down.stop),
+            other_factor=second and second.name,
+            other_level=second and second.describe(across.start, across.stop),
+            actual=actual,
+            expected=expected,
+            excess=actual - expected * float(totals[ACTUAL] / totals[EXPECTED]),
+            relative=value,
+            low=low,
+            high=high,
+            p=p,
+            grid=second and grid_around((first, second), found.runs, self.tables[crossing], self._least_expected),
+        )
+
+
+def _take_out_last_steps(rows: Rows, searches: Mapping[str, _Search]) -> None:
+    steps = {key: tuple(each.steps) for key, each in searches.items()}
+    crossings = list(dict.fromkeys(crossing for each in searches.values() for crossing in each.tables))
+    columns = [axis.column for own in steps.values() for step in own for axis in step.crossing if axis]
+
+    def changes(batch: Batch) -> list[Floats]:
+        found = []
+        for key, (*earlier, last) in steps.items():
+            inside = np.flatnonzero(last.holds(batch))
+            cell = {name: batch[name].take(inside) for name in reads}
+            expected = cell[key] * cell["exposure"]
+            for step in earlier:
+                expected[step.holds(cell)] *= step.factor
+            found.append(np.zeros(len(batch[key])))
+            found[-1][inside] = expected * (last.factor - 1)
+        return found
+
+    reads = unique(["exposure"], list(steps), columns)
+    for crossing, sums in zip(crossings, table_sums(rows, crossings, reads, changes, len(steps)), strict=True):
+        for at, each in enumerate(searches.values()):
+            if crossing in each.tables:
+                each.tables[crossing][..., CORRECTED] += sums[..., at]
