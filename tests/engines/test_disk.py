@@ -117,6 +117,14 @@ def test_bad_limits(loans, limit, message):
         rr.validate(loans, memory_limit=limit, **OPTIONS)
 
 
+def test_a_result_beyond_the_limit_is_refused_with_a_limit_that_holds_it():
+    levels = {"region": 6, "postcode": 100_000}
+    with pytest.raises(rr.InputError, match=r"'postcode' has 100,000 levels.*Allow 4500MB"):
+        budget.require_room_for_levels("500MB", levels, 2)
+    for limit in ("4500MB", None):
+        budget.require_room_for_levels(limit, levels, 2)
+
+
 def test_a_container_limit_is_found(tmp_path):
     files = {
         "proc/self/cgroup": "0::/pod/job\n",

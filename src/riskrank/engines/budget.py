@@ -1,7 +1,8 @@
 """How much memory a job may use, and how many rows that holds."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,8 @@ PART_ROWS = 1 << 20
 _SHARE_OF_AVAILABLE = 0.6
 _LEAST_PART_ROWS = 1 << 17
 _READER_BYTES = 90 * 10**6
+_LEVEL_BYTES = 10_000
+"""What one model's figures for one level take in a result that is being written."""
 _SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*([kmgt])(i?)b?\s*", re.IGNORECASE)
 _CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
@@ -34,6 +37,17 @@ def bytes_in(limit: str) -> int:
     if size < LEAST_LIMIT:
         raise InputError(f"--memory-limit {limit!r} is too little to run in. Allow {LEAST_LIMIT // 10**6}MB or more.")
     return size
+
+
+def require_room_for_levels(limit: str | None, levels: Mapping[str, int], models: int) -> None:
+    """A result cannot go to disk, so it has half of the room, and the rows the rest."""
+    needed = PROGRAM_BYTES + 2 * _LEVEL_BYTES * models * sum(levels.values())
+    if limit is not None and needed > bytes_in(limit):
+        largest = max(levels, key=levels.__getitem__)
+        raise InputError(
+            f"Column {largest!r} has {levels[largest]:,} levels, and the figures for every level would not fit in "
+            f"--memory-limit {limit}. Allow {math.ceil(needed / 10**8) * 100}MB, or group the levels."
+        )
 
 
 @dataclass(frozen=True)
