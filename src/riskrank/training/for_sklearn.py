@@ -47,7 +47,7 @@ class Scorer:
         fitted_with = {name.rpartition("__")[2] for name, value in (fit_params or {}).items() if value is not None}
         try:
             require_known_version("sklearn")
-            if sample_weight is None and version("sklearn") < (1, 7):
+            if sample_weight is None and not self.requests and version("sklearn") < (1, 7):
                 sample_weight = _weights_of_search(X)
             if fit_params == {} and sample_weight is not None and not _takes_routing(estimator):
                 raise InputError(
@@ -135,7 +135,7 @@ def _weights_of_search(X: Any) -> ArrayLike | None:
     """The weights of these rows in a search, which hands them to its scorer only from scikit-learn 1.7."""
     # The task's own arguments hold the weights of every row. The function that it calls keeps only the training ones.
     arguments = (scope.get("kwargs", {}) for scope in scopes_of("sklearn"))
-    task = next((each for each in arguments if "fit_params" in each), {})
+    task: dict[str, Any] = next((each for each in arguments if "fit_params" in each), {})
     if "candidate_progress" not in task or (weights := task["fit_params"].get("sample_weight")) is None:
         return None
     fold = next(scope for scope in scopes_of("sklearn") if "candidate_progress" in scope)
