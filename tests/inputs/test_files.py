@@ -24,7 +24,7 @@ from riskrank.errors import InputError
 from riskrank.inputs.loading import load_numbers, open_book
 from riskrank.inputs.readers import excel as excel_reader
 from riskrank.inputs.readers import fetching, query
-from riskrank.inputs.readers.text import MAX_LINE_LENGTH
+from riskrank.inputs.readers.lines import MAX_LINE_LENGTH
 from riskrank.settings import Settings
 
 CLEAN = "id,loss,exposure,p,region\n1,0,0.5,10.25,Zürich\n2,1200.5,1,30,O'Neil\n3,0,0.25,20,NA\n4,70,1,5,O'Neil\n"
@@ -279,7 +279,7 @@ def test_workbook_refusals(excel, row, message):
         (CLEAN.replace("id,", "loss,"), "Columns 1 and 2 are both named 'loss'"),
         (CLEAN.replace("exposure", "exposures"), r"no column 'exposure'. Did you mean 'exposures'\?"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
-        (b"PK\x03\x04 and no more", "not a readable workbook"),
+        (b"PK\x03\x04 and no more", "zip file is damaged"),
         (b"PAR1 and no more", "cannot be read"),
         (b"ARROW1\0\0 and no more", "damaged"),
     ],

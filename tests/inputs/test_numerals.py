@@ -8,7 +8,7 @@ from riskrank.inputs.readers.numbers import is_blank, marks_that_read, number_sq
 
 
 def read(texts, mark):
-    sql = f"SELECT {number_sql('cell', mark)} FROM unnest($1) AS texts(cell)"
+    sql = f"SELECT {number_sql('cell', mark, ['$', '€', 'EUR'])} FROM unnest($1) AS texts(cell)"
     return [value for (value,) in duckdb.connect().execute(sql, [texts]).fetchall()]
 
 
@@ -27,7 +27,7 @@ SPELLINGS = {
     "12.3%": 0.123,
     "1.5E-3": 0.0015,
     ".5": 0.5,
-    **dict.fromkeys(["1,23", "1.2.3", "0,123", "12 kg", "#REF!", "(-1)", "1e999", "2024-01-01"], math.inf),
+    **dict.fromkeys(["1,23", "1.2.3", "0,123", "12 kg", "£5", "#REF!", "(-1)", "1e999", "2024-01-01"], math.inf),
 }
 
 

@@ -5,8 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,18 +15,18 @@ from riskrank.engines.spill import Spill, no_room
 from riskrank.errors import InputError
 from riskrank.inputs.book import Book
 from riskrank.inputs.checks.book import check_book, check_numbers
-from riskrank.inputs.checks.tally import keep
 from riskrank.inputs.readers.fetching import hold
 from riskrank.inputs.readers.files import hashing, open_file, stored
 from riskrank.inputs.readers.numbers import Mark
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
-from riskrank.inputs.readers.query import Planner, Query
+from riskrank.inputs.readers.query import Planner
 from riskrank.inputs.readers.relation import connect
+from riskrank.inputs.readers.scratch import scratch_folder
 from riskrank.inputs.source import Source, WantedColumn
 from riskrank.inputs.wanted import wanted_columns
 from riskrank.inputs.wording import first_line
 from riskrank.progress import announce
-from riskrank.ranking.rows import Floats, Rows
+from riskrank.ranking.rows import Floats
 from riskrank.settings import Settings
 
 
@@ -70,14 +68,15 @@ def open_source(
     """Read the columns unchecked. Rows can be looked up until the block ends, and last until ``holdings`` closes."""
     name = _name_of(source)
     announce(f"Reading {name}")
-    with _failures_refused(name), TemporaryDirectory(prefix="riskrank-") as folder, ExitStack() as reading_aids:
-        scratch, request = Path(folder), request_for(wanted, settings)
+    with _failures_refused(name), scratch_folder() as scratch, ExitStack() as reading_aids:
+        request = request_for(wanted, settings)
         connection, digest = reading_aids.enter_context(connect(scratch)), None
         if isinstance(source, str | os.PathLike):
             path = stored(os.fsdecode(source), scratch)
             digest = reading_aids.enter_context(hashing(path))
             table = open_file(path, request, settings, connection, scratch)
-        elif hasattr(type(source), "mapInArrow"):
+        elif hasattr(type(source), "mapInPandas"):
+            _refuse_old_spark(source.sparkSession.version)
             from riskrank.engines.checkpoints import Checkpoints
             from riskrank.inputs.readers.spark import open_spark
 
@@ -94,11 +93,12 @@ def open_source(
         budget = Budget.of(
             settings.memory_limit, len(columns), len(settings.predicted), clustered=bool(settings.cluster)
         )
-        if not budget.holds(table.most_rows):
+        if not budget.holds(table.row_count):
             table = replace(table, arrays=dict)
             connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'; SET threads = {budget.readers}")
         spill = holdings.enter_context(closing(Spill(budget)))
-        rows, query = _read(Planner(connection, table, columns, settings.decimal), spill)
+        query = Planner(connection, table, columns, settings.decimal).plan()
+        rows = hold(query, table.row_count, connection, spill)
         found = Source(
             rows,
             query.labels,
@@ -111,6 +111,17 @@ def open_source(
             notes=table.notes,
         )
         yield replace(found, engine="duckdb") if isinstance(rows, DiskRows) else found
+
+
+def _refuse_old_spark(cluster: str) -> None:
+    import pyspark
+
+    for part, version in (("PySpark", pyspark.__version__), ("Spark", cluster)):
+        if int(version.partition(".")[0]) < 4:
+            raise InputError(
+                f"riskrank needs Spark 4 or later, and this is {part} {version}. Write the table to Parquet and "
+                "name that folder, or pass frame.toPandas()."
+            )
 
 
 def _name_of(source: object) -> str:
@@ -129,7 +140,8 @@ def _failures_refused(name: str) -> Iterator[None]:
         raise InputError(f"There is no file {name!r}. Check the path.") from None
     except UnicodeError:
         raise InputError(
-            f"{name!r} is not text in the expected encoding. Name its encoding with --encoding, or save it as UTF-8."
+            f"{name!r} is neither in a format that riskrank reads nor text in one expected encoding. If it is text, "
+            "name its encoding, such as --encoding cp1252, or save it as UTF-8."
         ) from None
     except RuntimeError as error:
         if str(error) != "Query interrupted":  # DuckDB's answer to Ctrl-C.
@@ -141,45 +153,3 @@ def _failures_refused(name: str) -> Iterator[None]:
         if (full := os.strerror(errno.ENOSPC)) in str(error):
             raise no_room(full) from None
         raise InputError(f"{name!r} cannot be read: {first_line(error)}.") from None
-
-
-def _read(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
-    if planner.table.mend is None:
-        return _read_cells(planner, spill)
-    with _passing_over("Invalid Input Error"):
-        return _read_cells(planner, spill)
-    return _read_cells(replace(planner, table=planner.table.mend()), spill)
-
-
-@contextmanager
-def _passing_over(kind: str) -> Iterator[None]:
-    """In a stream of batches, only the words tell the kind of DuckDB's error."""
-    import duckdb
-
-    try:
-        yield
-    except (duckdb.Error, OSError) as error:
-        if kind not in first_line(error):
-            raise
-
-
-def _read_cells(planner: Planner, spill: Spill) -> tuple[Rows, Query]:
-    query = planner.plan()
-    if shortcuts := planner.shortcuts():
-        with _passing_over("Conversion Error"):
-            rows = hold(query.having(shortcuts), planner, spill)
-            if not any(rows.scan(lambda batch: any(np.isinf(batch[key]).any() for key in batch), list(shortcuts))):
-                return rows, query
-            del rows
-    rows = hold(query, planner, spill)
-    # Telling an empty row from one that lacks only the wanted cells means reading every column, so it waits for need.
-    if planner.table.typed_by_hand and _may_have_empty_rows(rows, planner.columns, query):
-        names = rows.columns
-        rows = hold(query.having({"filled": planner.filled_sql()}), planner, spill)
-        rows = keep(rows, lambda batch: batch["filled"] == 1).select(names)
-    return rows, query
-
-
-def _may_have_empty_rows(rows: Rows, columns: Sequence[WantedColumn], query: Query) -> bool:
-    keys = [column.key for column in columns if column.key not in query.labels and not column.searched]
-    return any(rows.scan(lambda batch: np.logical_and.reduce([np.isnan(batch[key]) for key in keys]).any(), keys))

@@ -8,7 +8,7 @@ import numpy as np
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
-from riskrank.inputs.readers.query import Planner, Query
+from riskrank.inputs.readers.query import Query
 from riskrank.inputs.readers.relation import FEW_ROWS, Connection
 from riskrank.inputs.source import POSITION
 from riskrank.progress import announce
@@ -18,13 +18,13 @@ from riskrank.threads import in_parallel, spans
 _ROWS_PER_NOTICE = 10**7
 
 
-def hold(query: Query, planner: Planner, spill: Spill) -> Rows:
-    table, budget, keys = planner.table, spill.budget, list(query.expressions)
-    query.prepare(planner.connection)
-    if not query.direct and (table.most_rows > FEW_ROWS or not budget.holds(table.most_rows)):
-        return _gather(_batches(query, planner.connection, budget.part_rows), keys, table.most_rows, spill)
+def hold(query: Query, row_count: int, connection: Connection, spill: Spill) -> Rows:
+    budget, keys = spill.budget, list(query.expressions)
+    query.prepare(connection)
+    if not query.direct and (row_count > FEW_ROWS or not budget.holds(row_count)):
+        return _gather(_batches(query, connection, budget.part_rows), keys, row_count, spill)
     data = dict(zip(query.direct, in_parallel(lambda convert: convert(), query.direct.values()), strict=True))
-    return _numbered(data | (query.fetch(planner.connection, keys) if keys else {}))
+    return _numbered(data | (query.fetch(connection, keys) if keys else {}))
 
 
 def _batches(query: Query, connection: Connection, size: int) -> Iterator[Batch]:
@@ -38,10 +38,10 @@ def _batches(query: Query, connection: Connection, size: int) -> Iterator[Batch]
             announce(f"Read {count // _ROWS_PER_NOTICE * _ROWS_PER_NOTICE:,} rows")
 
 
-def _gather(batches: Iterator[Batch], keys: Sequence[str], most_rows: int, spill: Spill) -> Rows:
+def _gather(batches: Iterator[Batch], keys: Sequence[str], row_count: int, spill: Spill) -> Rows:
     budget = spill.budget
     # Only the pages that are written to take up memory.
-    data, count = {key: np.empty(min(most_rows, budget.rows)) for key in keys}, 0
+    data, count = {key: np.empty(min(row_count, budget.rows)) for key in keys}, 0
     for batch in batches:
         end = count + length_of(batch)
         if end > budget.rows:

@@ -1,26 +1,26 @@
 """Open a file by what it holds, whatever it is called."""
 
-import gzip
 import hashlib
 import shutil
 import sys
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from riskrank.errors import InputError
+from riskrank.inputs.readers.folders import Parts, is_delta, naming, parts_in
+from riskrank.inputs.readers.formats import format_of
 from riskrank.inputs.readers.headers import Request
+from riskrank.inputs.readers.packing import unpacked
 from riskrank.inputs.readers.parquet import open_parquet
 from riskrank.inputs.readers.relation import Connection, Relation
-from riskrank.inputs.readers.text import open_delimited
 from riskrank.settings import Settings
 
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARROW_STREAM = b"\xff\xff\xff\xff"
-_SAS = bytes(12) + b"\xc2\xea\x81\x60"
+_WORKBOOKS = ("Excel", "zip")
+"""A zip archive that is still whole after unpacking is a workbook."""
 
 
 def stored(name: str, scratch: Path) -> Path:
@@ -55,39 +55,56 @@ def hashing(path: Path) -> Iterator[Callable[[], str | None]]:
 
 
 def open_file(path: Path, request: Request, settings: Settings, connection: Connection, scratch: Path) -> Relation:
-    if _start(path).startswith(b"\x1f\x8b"):
-        path = _unpack(path, scratch / "unpacked")
-    start = _start(path)
-    if start.startswith(_WORKBOOK):
+    path = path if path.is_dir() else unpacked(path, scratch)
+    if is_delta(path):
+        kind, parts = "Delta", Parts([path])
+    else:
+        parts = parts_in(path) if path.is_dir() else Parts([path])
+        kind, parts = _unpacked_alike(parts, scratch)
+    if settings.sheet is not None and kind not in _WORKBOOKS:
+        raise InputError("--sheet is for Excel workbooks, and this file is not one. Remove it.")
+    table = _open_parts(parts, kind, request, settings, connection, scratch)
+    return replace(table, notes=parts.notes + table.notes)
+
+
+def _unpacked_alike(parts: Parts, scratch: Path) -> tuple[str, Parts]:
+    """The one format of all the parts, and the parts unpacked."""
+    files, kinds = [], []
+    for at, file in enumerate(parts.files):
+        with naming(parts.place(at)):
+            files.append(file := unpacked(file, scratch))
+            kinds.append("zip" if file.is_dir() else format_of(file))
+        if at and (kinds[at] != kinds[0] or kinds[0] not in ("text", "Parquet")):
+            raise InputError(
+                f"{parts.place(0)} is {kinds[0]} and {parts.place(at)} is {kinds[at]}, but the parts of a table must "
+                "be all text or all Parquet. Name one file, or keep only the table's parts together."
+            )
+    return kinds[0], replace(parts, files=files)
+
+
+def _open_parts(
+    parts: Parts, kind: str, request: Request, settings: Settings, connection: Connection, scratch: Path
+) -> Relation:
+    """Each reader is imported only when its format is met."""
+    path = parts.files[0]
+    if kind == "Parquet":
+        return open_parquet(parts, request, connection)
+    if kind in _WORKBOOKS:
         from riskrank.inputs.readers.excel import open_workbook
 
         return open_workbook(path, request, settings.sheet, connection)
-    if settings.sheet is not None:
-        raise InputError("--sheet is for Excel workbooks, and this file is not one. Remove it.")
-    if path.is_dir() or start.startswith(b"PAR1"):
-        return open_parquet(path, request, connection)
-    if start.startswith((b"ARROW1\0", _ARROW_STREAM)):
+    if kind.startswith("Arrow"):
         from riskrank.inputs.readers.frames import open_arrow
 
-        return open_arrow(path, request, connection, scratch, start.startswith(_ARROW_STREAM))
-    if start.startswith(_SAS):
-        from riskrank.inputs.readers.frames import open_sas
+        return open_arrow(path, request, connection, scratch, is_stream=kind == "Arrow stream")
+    if kind == "Delta":
+        from riskrank.inputs.readers.extras import open_delta
 
-        return open_sas(path, request, connection, scratch, settings.encoding)
-    return open_delimited(path, request, settings.encoding, scratch)
+        return open_delta(path, request, connection, scratch)
+    if kind.startswith(("SAS", "SPSS", "Stata")):
+        from riskrank.inputs.readers.extras import open_statistical
 
+        return open_statistical(path, kind, request, settings.encoding, connection, scratch)
+    from riskrank.inputs.readers.text import open_delimited
 
-def _start(path: Path) -> bytes:
-    if path.is_dir():
-        return b""
-    with path.open("rb") as file:
-        return file.read(16)
-
-
-def _unpack(path: Path, target: Path) -> Path:
-    try:
-        with gzip.open(path) as packed, target.open("wb") as file:
-            shutil.copyfileobj(packed, file)
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError("The gzip file is damaged or cut short. Copy or export it again.") from None
-    return target
+    return open_delimited(parts, request, settings.encoding, scratch)

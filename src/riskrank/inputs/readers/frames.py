@@ -1,9 +1,8 @@
-"""Tables that arrive as Arrow columns: data frames, Arrow files and SAS files."""
+"""Tables that arrive as Arrow columns: data frames and Arrow files."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from riskrank.errors import InputError
 from riskrank.inputs.readers.arrays import is_simple
+from riskrank.inputs.readers.folders import Parts
 from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import reads_two_ways
 from riskrank.inputs.readers.parquet import open_parquet
@@ -32,11 +32,11 @@ def open_frame(native: Any, request: Request, connection: Connection, scratch: P
     indexes = request.find(names := [str(name) for name in header])
     if isinstance(frame, nw.LazyFrame):
         # Its query runs once, and its rows need never be in memory together.
-        wanted = frame.select(*(header[at] for at in _to_read(request, names)))
+        wanted = frame.select(*(header[at] for at in request.to_copy(names)))
         zoned = [name for name, kind in wanted.collect_schema().items() if getattr(kind, "time_zone", None)]
         local = wanted.with_columns(nw.col(zoned).dt.replace_time_zone(None)) if zoned else wanted
-        local.sink_parquet(scratch / "frame.parquet")
-        return open_parquet(scratch / "frame.parquet", request, connection)
+        local.sink_parquet(copy := scratch / "frame.parquet")
+        return open_parquet(Parts([copy]), request, connection)
 
     def column(index: int) -> Any:
         series = frame.get_column(header[index])
@@ -62,42 +62,32 @@ def open_frame(native: Any, request: Request, connection: Connection, scratch: P
 
 
 def open_arrow(path: Path, request: Request, connection: Connection, scratch: Path, is_stream: bool) -> Relation:
-    """The wanted columns pass through Parquet a batch at a time, so the file need not fit in memory."""
-    from pyarrow.parquet import ParquetWriter
+    opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
+    try:
+        with pa.OSFile(str(path)) as file:
+            wanted = request.to_copy(opener(file).schema.names)
+            file.seek(0)
+            reader = opener(file, options=pa.ipc.IpcReadOptions(included_fields=wanted))
+            batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+            return open_batches(reader.schema, batches, request, connection, scratch)
+    except pa.ArrowException as error:
+        raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
 
-    opener, copy = pa.ipc.open_stream if is_stream else pa.ipc.open_file, scratch / "frame.parquet"
+
+def open_batches(
+    schema: Any, batches: Iterable[Any], request: Request, connection: Connection, scratch: Path
+) -> Relation:
+    """They pass through Parquet one at a time, so the table need not fit in memory."""
+    from pyarrow.parquet import ParquetWriter
 
     def plain(batch: Any) -> Any:
         return pa.table([_for_duckdb(column) for column in batch.columns], batch.schema.names)
 
-    try:
-        with pa.OSFile(str(path)) as file:
-            wanted = _to_read(request, opener(file).schema.names)
-            file.seek(0)
-            reader = opener(file, options=pa.ipc.IpcReadOptions(included_fields=wanted))
-            schema = plain(reader.schema.empty_table()).schema.with_metadata(reader.schema.metadata or {})
-            with ParquetWriter(copy, schema, compression="none", use_dictionary=False) as writer:
-                for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
-                    writer.write(plain(batch))
-    except pa.ArrowException as error:
-        raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
-    return open_parquet(copy, request, connection)
-
-
-def open_sas(path: Path, request: Request, connection: Connection, scratch: Path, encoding: str | None) -> Relation:
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError(
-            "Reading SAS files needs the sas extra: run pip install '.[sas]' in riskrank's folder."
-        ) from None
-    read = partial(pyreadstat.read_sas7bdat, str(path), encoding=encoding, output_format="dict")
-    try:
-        header = read(metadataonly=True)[1].column_names
-        data, _ = read(usecols=[header[index] for index in _to_read(request, header)])
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise InputError(f"The SAS file cannot be read: {first_line(error)}. Export it again.") from None
-    return open_frame(pa.table(data), request, connection, scratch)
+    written, copy = plain(schema.empty_table()).schema.with_metadata(schema.metadata or {}), scratch / "frame.parquet"
+    with ParquetWriter(copy, written, compression="none", use_dictionary=False) as writer:
+        for batch in batches:
+            writer.write(plain(batch))
+    return open_parquet(Parts([copy]), request, connection)
 
 
 def arrow_table(
@@ -108,14 +98,9 @@ def arrow_table(
     connection: Connection,
 ) -> Relation:
     table = pa.table({f"c{index}": _for_duckdb(column) for index, column in columns.items()})
-    connection.register("frame", table)
+    connection.register(view := f"frame_{id(table)}", table)
     arrays = {name: table[f"c{index}"] for name, index in indexes.items() if is_simple(table[f"c{index}"].type)}
-    return Relation("frame", header, indexes, look_up, len(table), arrays=lambda: arrays)
-
-
-def _to_read(request: Request, header: Sequence[str]) -> list[int]:
-    """The columns to copy out of a table. Ignored ones come too, so that their names can be checked."""
-    return sorted(set(replace(request, ignored=()).find(header).values()))
+    return Relation(view, header, indexes, look_up, len(table), arrays=lambda: arrays)
 
 
 def _for_duckdb(column: Any) -> Any:

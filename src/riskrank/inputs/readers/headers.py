@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from riskrank.errors import InputError
@@ -50,6 +50,10 @@ class Request:
             for index, name in enumerate(map(str.strip, header))
             if name and uses[name] == 1 and index not in taken and fold(name) not in ignored
         }
+
+    def to_copy(self, header: Sequence[str]) -> list[int]:
+        """The columns to copy out of a table. Ignored ones come too, so that their names can be checked."""
+        return sorted(set(replace(self, ignored=()).find(header).values()))
 
 
 def find_column(header: Sequence[str], name: str) -> int:

@@ -12,11 +12,11 @@ _GAP = f"[{_SPACES}]*"
 _MINUS = "\u2212-"
 _GROUPERS = f"{_SPACES}'\u2019"
 _CODES = "AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|INR|JPY|MXN|NOK|NZD|PLN|SEK|SGD|USD|ZAR|kr|zł|Kč|Ft"
-_CURRENCY = f"(?:[A-Z]{{0,2}}[$]|[€£¥₹₩₽₺₪]|{_CODES})"
+CURRENCY = f"(?:[A-Z]{{0,2}}[$]|[€£¥₹₩₽₺₪]|{_CODES})"
 _EXPONENT = "[eE][-+]?[0-9]+"
 
 # What databases, R, SAS and accountants write for "nothing here".
-BLANK = rf"(?i){_GAP}(?:|na|n/a|nan|null|none|<na>|\\N|[.]|(?:{_CURRENCY}{_GAP})?-(?:{_GAP}{_CURRENCY})?){_GAP}"
+BLANK = rf"(?i){_GAP}(?:|na|n/a|nan|null|none|<na>|\\N|[.]|(?:{CURRENCY}{_GAP})?-(?:{_GAP}{CURRENCY})?){_GAP}"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -24,7 +24,7 @@ def _pattern(decimal: str, thousands: str) -> str:
     lakhs = f"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
     plain = f"(?:[0-9]+(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
     digits = f"(?:{plain}(?:{_EXPONENT})?|(?:{grouped}|{lakhs})(?:[{decimal}][0-9]*)?)"
-    before, after = f"(?:{_CURRENCY}{_GAP})?", f"(?:{_GAP}(?:{_CURRENCY}|%))?"
+    before, after = f"(?:{CURRENCY}{_GAP})?", f"(?:{_GAP}(?:{CURRENCY}|%))?"
     sign = f"[+{_MINUS}]{_GAP}"
     forms = (
         f"(?:{sign}{before}|{before}(?:{sign})?){digits}{after}",
@@ -39,10 +39,6 @@ NUMBER: dict[Mark, str] = {"point": _pattern(".", ","), "comma": _pattern(",", "
 
 def is_blank(text: str) -> bool:
     return re.fullmatch(BLANK, text) is not None
-
-
-def is_plain(text: str) -> bool:
-    return re.fullmatch(f"-?[0-9]+(?:[.][0-9]+)?(?:{_EXPONENT})?", text) is not None
 
 
 def marks_that_read(text: str) -> list[Mark]:
@@ -79,13 +75,15 @@ def matches_sql(cell: str, pattern: str) -> str:
     return f"regexp_full_match({cell}, {literal(pattern)})"
 
 
-def plain_number_sql(cell: str) -> str:
-    """SQL that fails on all but a plain number, or a blank, which is infinite. DuckDB runs it inside its scan."""
-    return f"CASE WHEN {cell}::DOUBLE IS NULL THEN 'inf'::DOUBLE ELSE {cell}::DOUBLE END"
+def currency_sql(cell: str) -> str:
+    return f"if(try_cast({cell} AS DOUBLE) IS NULL, regexp_extract({cell}, {literal(CURRENCY)}), '')"
 
 
-def number_sql(cell: str, mark: Mark) -> str:
-    """SQL that reads a cell of text: NaN if it is blank, and infinite if it is not a number."""
+def number_sql(cell: str, mark: Mark, currencies: Iterable[str] = ()) -> str:
+    """SQL that reads a cell of text: NaN if it is blank, and infinite if it is no number or in another currency."""
+    is_number = (
+        f"{matches_sql(cell, NUMBER[mark])} AND {currency_sql(cell)} IN ({', '.join(map(literal, ['', *currencies]))})"
+    )
     body = literal(f"[.,]?[0-9][0-9.,{_GROUPERS}]*(?:{_EXPONENT})?")
     grouping = literal(f"[{',' if mark == 'point' else '.'}{_GROUPERS}]")
     digits = f"replace(regexp_replace(regexp_extract({cell}, {body}), {grouping}, '', 'g'), ',', '.')"
@@ -96,5 +94,5 @@ def number_sql(cell: str, mark: Mark) -> str:
     return f"""coalesce(
         try_cast({plain} AS DOUBLE),
         CASE WHEN {cell} IS NULL OR {matches_sql(cell, BLANK)} THEN 'nan'::DOUBLE
-             WHEN {matches_sql(cell, NUMBER[mark])} THEN try_cast({sign} || {digits} || {percent} AS DOUBLE) END,
+             WHEN {is_number} THEN try_cast({sign} || {digits} || {percent} AS DOUBLE) END,
         'inf'::DOUBLE)"""

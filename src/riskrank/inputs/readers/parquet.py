@@ -1,20 +1,20 @@
 """A Parquet file, or a folder of them."""
 
 import json
+import re
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from riskrank.errors import InputError
-from riskrank.inputs.labels import fold
+from riskrank.inputs.readers.folders import Parts, with_partitions
 from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.readers.relation import FEW_ROWS, Connection, Relation, path_sql
 from riskrank.inputs.source import Line
 from riskrank.inputs.wording import quoted
 
-_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _PERIODS = {
     "period[D]": "DATE '1970-01-01' + {0}::INTEGER",
     "period[M]": "strftime(DATE '1970-01-01' + to_months({0}::INTEGER), '%Y-%m')",
@@ -23,22 +23,29 @@ _PERIODS = {
 }
 
 
-def open_parquet(path: Path, request: Request, connection: Connection) -> Relation:
-    files = _parts(path) if path.is_dir() else [path]
+def open_parquet(parts: Parts, request: Request, connection: Connection) -> Relation:
+    files = parts.files
     # Without union_by_name, every file would be cast to the types of the first.
     scan = f"read_parquet([{', '.join(map(path_sql, files))}], union_by_name = true, hive_partitioning = false)"
-    header, stored = connection.sql(f"FROM {scan}").columns, _stored_names(files[0], connection)
-    partitions = _partitions(path, files, header) if path.is_dir() else {}
-    names = [*stored, *header[len(stored) :], *partitions]
-    indexes = request.find(names)
-    relation = f"{scan} AS parts({', '.join(f'c{index}' for index in range(len(header)))})"
-    if added := [
-        f"{values}[file_index::BIGINT + 1] AS c{at}" for at, values in enumerate(partitions.values(), len(header))
-    ]:
-        relation, header = f"(SELECT *, {', '.join(added)} FROM {relation})", [*header, *partitions]
-    units = _period_units(files[0], connection)
-    if periods := [_period_sql(header[at], at, units[header[at]]) for at in {*indexes.values()} if header[at] in units]:
-        relation = f"(SELECT * REPLACE ({', '.join(periods)}) FROM {relation})"
+    described, stored = connection.sql(f"FROM {scan}"), _stored_names(files[0], connection)
+    partitions, width = parts.partitions(described.columns), len(described.columns)
+    indexes = request.find(names := [*stored, *described.columns[len(stored) :], *partitions])
+    relation = with_partitions(f"{scan} AS parts({', '.join(f'c{at}' for at in range(width))})", width, partitions)
+
+    # What Parquet has no type for is noted beside the table by its writer.
+    noted = dict(connection.sql(f"SELECT key, value FROM parquet_kv_metadata({path_sql(files[0])})").fetchall())
+    units = _period_units(noted.get(b"pandas"))
+    is_zoned = any(str(described.types[at]).endswith("TIME ZONE") for at in indexes.values() if at < width)
+    zones = _time_zones(noted.get(b"ARROW:schema")) if is_zoned else {}
+    restored = {at: _local_sql(at, zones[names[at]]) for at in indexes.values() if names[at] in zones} | {
+        at: _period_sql(name, at, units[names[at]])
+        for name, at in indexes.items()
+        if names[at] in units and (name in request.names or units[names[at]] in _PERIODS)
+    }
+    if restored:
+        relation = (
+            f"(SELECT * REPLACE ({', '.join(f'{sql} AS c{at}' for at, sql in restored.items())}) FROM {relation})"
+        )
 
     def look_up(position: int) -> Line:
         (cells,) = connection.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {relation} LIMIT 1 OFFSET {position}").fetchall()
@@ -65,51 +72,32 @@ def _arrays(files: Sequence[Path], stored_as: Mapping[str, str]) -> dict[str, An
     return {name: table[own] for name, own in stored_as.items() if own in names}
 
 
-def _period_units(file: Path, connection: Connection) -> dict[str, str]:
-    """pandas stores a period as a count from 1970, and notes the unit beside the table."""
-    notes = connection.sql(f"SELECT value FROM parquet_kv_metadata({path_sql(file)}) WHERE key = 'pandas'").fetchall()
-    described = (column for (note,) in notes for column in json.loads(note)["columns"])
+def _time_zones(schema: bytes | None) -> dict[str, str]:
+    if schema is None:
+        return {}
+    import pyarrow as pa
+
+    fields = pa.ipc.read_schema(pa.py_buffer(b64decode(schema)))
+    return {field.name: zone for field in fields if (zone := getattr(field.type, "tz", None))}
+
+
+def _local_sql(index: int, zone: str) -> str:
+    """Midnight on New Year's Day in Paris must not fall into the year before."""
+    if re.fullmatch(r"[-+]\d\d:\d\d", zone):
+        return f"timezone('UTC', c{index}) {zone[0]} INTERVAL '{zone[1:]}:00'"
+    return f"timezone({literal(zone)}, c{index})"
+
+
+def _period_units(note: bytes | None) -> dict[str, str]:
+    """pandas stores a period as a count from 1970."""
+    described = json.loads(note)["columns"] if note else []
     return {str(each["name"]): each["numpy_type"] for each in described if str(each["numpy_type"]).startswith("period")}
 
 
 def _period_sql(name: str, index: int, unit: str) -> str:
     if unit not in _PERIODS:
         raise InputError(f"Column {quoted(name)} holds pandas periods ({quoted(unit)}). Save them as text or dates.")
-    return f"{_PERIODS[unit].format(f'c{index}')} AS c{index}"
-
-
-def _parts(folder: Path) -> list[Path]:
-    """All but the bookkeeping that writers leave, whose names start with a dot or an underscore."""
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
-    ]
-    parts = [file for file in files if file.suffix.lower() in (".parquet", ".parq", ".pq") or _is_parquet(file)]
-    if not parts:
-        raise InputError(f"The folder {quoted(str(folder))} holds no Parquet files. Name a file instead.")
-    return parts
-
-
-def _is_parquet(file: Path) -> bool:
-    with file.open("rb") as content:
-        return content.read(4) == b"PAR1"
-
-
-def _partitions(folder: Path, files: Sequence[Path], header: Sequence[str]) -> dict[str, str]:
-    """For each ``name=value`` folder within ``folder`` that is no column of the files, every file's value as SQL.
-
-    DuckDB's own reading of them takes in the folders above too, and lets them replace a column.
-    """
-    folders = [[part.partition("=") for part in file.relative_to(folder).parent.parts] for file in files]
-    own = [{unquote(name): unquote(value) for name, is_pair, value in parts if is_pair} for parts in folders]
-
-    def values(name: str) -> str:
-        texts = (found.get(name, _NO_VALUE) for found in own)
-        return f"[{', '.join('NULL' if text == _NO_VALUE else literal(text) for text in texts)}]::VARCHAR[]"
-
-    names = dict.fromkeys(name for found in own for name in found if fold(name) not in map(fold, header))
-    return {name: f"({values(name)})" for name in names}
+    return _PERIODS[unit].format(f"c{index}")
 
 
 def _stored_names(file: Path, connection: Connection) -> list[str]:

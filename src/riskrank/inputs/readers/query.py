@@ -10,16 +10,15 @@ import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inputs.readers.cells import Cells
+from riskrank.inputs.readers.currencies import currencies_in, refuse_mixed
 from riskrank.inputs.readers.decimal_marks import Marks
 from riskrank.inputs.readers.numbers import (
     Mark,
     are_quantities,
     is_blank,
-    is_plain,
     mark_shown_by,
     matches_sql,
     number_sql,
-    plain_number_sql,
     reads_two_ways,
 )
 from riskrank.inputs.readers.relation import Connection, Relation
@@ -101,12 +100,18 @@ class Planner:
         encoded = self._encoded([column for column in labelled if column.name in self._arrays and column.kind != "day"])
         distinct = self._distinct([column for column in labelled if column.key not in encoded])
         distinct |= {key: texts for key, (texts, _) in encoded.items()}
+        numbers = [
+            column
+            for column in columns
+            if self._is_number(column) or self._has_many_numbers(column, distinct.get(column.key, ()))
+        ]
+        currencies = currencies_in(self._cells, [each for each in numbers if not self._cells.is_stored_number(each)])
         for column in columns:
-            texts = distinct.get(column.key)
+            texts = distinct.get(column.key, ())
             if column.kind == "identifier":
                 query.expressions[column.key] = self._identifier(column)
-            elif texts is None or self._has_many_numbers(column, texts):
-                self._add_numbers(query, column)
+            elif column in numbers:
+                self._add_numbers(query, column, currencies.get(column.key, ()))
             elif len(texts) > _most_levels(column):
                 _leave_out(query, column)
             else:
@@ -117,16 +122,17 @@ class Planner:
                     query.expressions[column.key], query.enums[_enum(column)] = self._code(column, texts), texts
         return query
 
-    def _add_numbers(self, query: Query, column: WantedColumn) -> None:
+    def _add_numbers(self, query: Query, column: WantedColumn, currencies: Sequence[str]) -> None:
         if column.name in self._arrays and self._cells.is_numeric(column):
             query.direct[column.key] = _conversion(self._arrays[column.name])
             return
         try:
-            query.expressions[column.key] = self._number(column)
+            refuse_mixed(column.name, currencies)
+            query.expressions[column.key] = self._number(column, currencies)
         except InputError:
             if not column.searched:
                 raise
-            query.skipped[column.name] = "its numbers can be read in more than one way"
+            query.skipped[column.name] = "its decimal mark or its currency is unclear"
 
     def _encoded(self, columns: Sequence[WantedColumn]) -> "dict[str, Encoded]":
         """The texts and codes of each column, or of its first rows if they already show too many to list."""
@@ -146,21 +152,6 @@ class Planner:
     def _most_texts(self, column: WantedColumn) -> int:
         return SURELY_MANY if column.kind == "segment" and self._cells.is_numeric(column) else _most_levels(column)
 
-    def shortcuts(self) -> dict[str, str]:
-        """Faster SQL for the columns of text that start with plain numbers."""
-        return {
-            column.key: plain_number_sql(cell)
-            for column in self.columns
-            if column.kind == "number"
-            and (cell := self.table.cell(column.name)) in self._marks.sample
-            and all(map(is_plain, self._marks.sample[cell]))
-            and self._marks.of(column) == "point"
-        }
-
-    def filled_sql(self) -> str:
-        """1 on rows that have anything in any cell."""
-        return f"(trim(concat({', '.join(self._cells.types)}), ' \t') <> '')::DOUBLE"
-
     def _is_number(self, column: WantedColumn) -> bool:
         if column.kind == "flag":
             return self._cells.is_stored_number(column) or are_quantities(
@@ -172,10 +163,10 @@ class Planner:
         order = self.table.orders.get(column.name)
         return column.key.startswith("model_") and order is not None and not are_quantities(order)
 
-    def _number(self, column: WantedColumn) -> str:
+    def _number(self, column: WantedColumn, currencies: Sequence[str]) -> str:
         if self._cells.is_stored_number(column):
             return f"coalesce({self.table.cell(column.name)}::DOUBLE, {_NAN})"
-        return number_sql(self._cells.text(column), self._marks.of(column))
+        return number_sql(self._cells.text(column), self._marks.of(column), currencies)
 
     def _identifier(self, column: WantedColumn) -> str:
         """A whole number stands for itself. Any other label becomes a larger float, from 62 bits of its digest."""
@@ -193,7 +184,7 @@ class Planner:
         """The texts of each column, unless its first rows already show too many to list."""
         head_rows = 2 * MAX_LEVELS
         found = self._texts(columns, f"(FROM {self.table.relation} LIMIT {head_rows})")
-        if self.table.most_rows <= head_rows:
+        if self.table.row_count <= head_rows:
             return found
         unsettled = [column for column in columns if len(found[column.key]) <= self._most_texts(column)]
         return found | self._texts(unsettled, self.table.relation)

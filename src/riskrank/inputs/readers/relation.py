@@ -31,17 +31,12 @@ class Relation:
     indexes: Mapping[str, int]
     """The number of each wanted column, by name."""
     look_up: Callable[[int], Line]
-    most_rows: int
-    """The number of rows, or for text a bound on it."""
-    typed_by_hand: bool = False
-    """Whether rows of empty cells are layout, as in a spreadsheet, rather than missing data."""
+    row_count: int
     arrays: Callable[[], Mapping[str, Any]] = dict
     """Gives the columns that can be had in memory as Arrow numbers or text without a query, by name."""
     notes: tuple[Note, ...] = ()
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The labels of ordered categorical columns, by name."""
-    mend: "Callable[[], Relation] | None" = None
-    """After DuckDB has failed on the table: gives one that it can read, or refuses the faulty line."""
 
     def cell(self, name: str) -> str:
         return f"c{self.indexes[name]}"

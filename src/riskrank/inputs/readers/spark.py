@@ -16,6 +16,7 @@ from riskrank.engines.checkpoints import Checkpoint, Checkpoints
 from riskrank.engines.spark import SparkRows
 from riskrank.errors import InputError
 from riskrank.inputs.readers.frames import arrow_table, as_text
+from riskrank.inputs.readers.numbers import CURRENCY
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import NESTED_OR_BINARY, SURELY_MANY, Planner, Query
 from riskrank.inputs.readers.relation import Connection, connect
@@ -96,7 +97,11 @@ def _telling_values(frame: DataFrame, cell: str, kinds: set[Any]) -> list[Any]:
 
     labelled = kinds & {"label", "day", "segment", *(["flag"] if is_text else [])}
     if not labelled:
-        return first(values.where(values[cell].rlike("[.,]")), _HEAD_ROWS) if is_text and "number" in kinds else []
+        return (
+            first(values.where(values[cell].rlike(f"[.,]|{CURRENCY}")), _HEAD_ROWS)
+            if is_text and "number" in kinds
+            else []
+        )
     if labelled == {"segment"} and not is_text:
         head = list({value for value in first(values, _HEAD_ROWS) if value == value})
         if len(head) > SURELY_MANY + 1:

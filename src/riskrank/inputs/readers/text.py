@@ -1,94 +1,73 @@
-"""CSV and its relatives. DuckDB reads the cells as text and guesses nothing."""
+"""CSV and its relatives. Every line is accounted for first, so that DuckDB reads plain rows and guesses nothing."""
 
 import codecs
-import csv
 import math
-import shutil
+import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
-from typing import TextIO
+
+from charset_normalizer import from_bytes
 
 from riskrank.errors import InputError
+from riskrank.inputs.labels import fold
+from riskrank.inputs.readers.folders import Parts, naming, with_partitions
 from riskrank.inputs.readers.headers import HEADER_SEARCH_ROWS, Request
+from riskrank.inputs.readers.lines import (
+    MAX_LINE_LENGTH,
+    Dialect,
+    Record,
+    lines_in,
+    records_in,
+    refuse_open_quote,
+    row_at,
+    rows_in_place,
+    runs_of,
+)
 from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.readers.relation import Relation, path_sql
+from riskrank.inputs.readers.remarks import notes_on
 from riskrank.inputs.source import Line
-from riskrank.inputs.wording import counted, first_line, quoted
-from riskrank.progress import announce
-
-MAX_LINE_LENGTH = 2_000_000
+from riskrank.inputs.wording import listed, quoted
 
 # The comma is last, so that a single column may hold decimal commas.
 _DELIMITERS = "\t;|,"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_BLOCK = 1 << 18
+_ENCODING_SAMPLE = 1 << 23
 
 
-@dataclass(frozen=True)
-class Dialect:
-    path: Path
-    encoding: str
-    delimiter: str
-    header: Sequence[str]
-    header_end: int
-    """The number of the header's last line."""
+def open_delimited(parts: Parts, request: Request, encoding: str | None, scratch: Path) -> Relation:
+    dialects: list[Dialect] = []
+    for at, path in enumerate(parts.files):
+        with naming(parts.place(at)):
+            dialects.append(_find_dialect(path, request, _codec(encoding or _detect_encoding(path))))
+            _refuse_unlike(dialects[-1], dialects[0])
+    partitions = parts.partitions(dialects[0].header)
+    indexes = request.find(header := [*dialects[0].header, *partitions])
 
-    def body(self) -> TextIO:
-        """The file, open at the line after the header."""
-        text = self.path.open(encoding=self.encoding)
-        for _ in range(self.header_end):
-            text.readline()
-        return text
-
-    def records(self) -> Iterator[tuple[int, list[str]]]:
-        """The rows that DuckDB counts, each with the number of its first line."""
-        with self.body() as text:
-            reader = csv.reader(_lines(text), delimiter=self.delimiter, skipinitialspace=True)
-            line = self.header_end + 1
-            try:
-                for cells in reader:
-                    if cells or len(self.header) == 1:
-                        yield line, cells
-                    line = self.header_end + reader.line_num + 1
-            except csv.Error as error:
-                raise InputError(
-                    f"Line {line} cannot be read: {first_line(error)}. Look for a quotation mark that is not closed."
-                ) from None
-
-
-def open_delimited(path: Path, request: Request, encoding: str | None, scratch: Path) -> Relation:
-    dialect = _find_dialect(path, request, _codec(encoding or _detect_encoding(path)))
-    indexes = request.find(dialect.header)
+    files, counts, remarks = [], [], []
+    for at, (path, dialect) in enumerate(zip(parts.files, dialects, strict=True)):
+        with naming(parts.place(at)):
+            if (rows := rows_in_place(dialect)) is None:
+                rows, below = _write_tidy(dialect, path := scratch / f"tidy-{at}.csv")
+                remarks += below
+        files.append(path)
+        counts.append(rows)
+    starts = [0, *accumulate(counts)]
 
     @cache
     def look_up(position: int) -> Line:
-        line, cells = next(islice(dialect.records(), position, None))
-        return Line(f"line {line}", cells + [""] * (len(dialect.header) - len(cells)), indexes)
+        at = bisect_right(starts, position) - 1
+        row = row_at(dialects[at], position - starts[at])
+        cells = [*row.cells, *(values[at] or "" for values in partitions.values())]
+        return Line(f"line {row.line}{f' of {parts.place(at)}' if parts.place(at) else ''}", cells, indexes)
 
-    def mend() -> Relation:
-        announce("Checking each line")
-        return table_of(_rewrite(dialect, scratch / "mended.csv"))
-
-    def table_of(file: Path) -> Relation:
-        most_rows = file.stat().st_size // len(dialect.header) + 1
-        return Relation(
-            _relation(file, dialect, has_header=file == path),
-            dialect.header,
-            indexes,
-            look_up,
-            most_rows,
-            typed_by_hand=True,
-        )
-
-    if dialect.encoding == "utf-8" and dialect.header_end == 1:
-        return replace(table_of(path), mend=mend)
-    with dialect.body() as body, (scratch / "body.csv").open("w", encoding="utf_8", newline="") as copy:
-        shutil.copyfileobj(body, copy)
-    return replace(table_of(scratch / "body.csv"), mend=mend)
+    relation = with_partitions(_scan(files, dialects[0]), len(dialects[0].header), partitions)
+    return Relation(relation, header, indexes, look_up, starts[-1], notes=notes_on(remarks))
 
 
 def _codec(encoding: str) -> str:
@@ -101,76 +80,82 @@ def _codec(encoding: str) -> str:
 
 def _detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        # Only the first stretch that is not plain ASCII can tell encodings apart.
-        while (block := file.read(_BLOCK)).isascii() and b"\0" not in block:
-            if not block:
-                return "utf_8"
-        block += file.readline(_BLOCK)
-        block += file.read(len(block) % 2 if b"\0" in block else 0)
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        sample = file.read(_ENCODING_SAMPLE)
+        while sample[-1:] > b"\x7f" and (rest_of_character := file.read(2)):
+            sample += rest_of_character
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     if not matches:
         raise UnicodeError
     # The best match is the one that looks most like prose, which a table in valid UTF-8 need not.
     return min(matches, key=lambda match: match.encoding != "utf_8" or "\0" in str(match)).encoding
 
 
-def _lines(text: TextIO) -> Iterator[str]:
-    while line := text.readline(MAX_LINE_LENGTH + 1):
-        if len(line) > MAX_LINE_LENGTH:
-            raise InputError(f"A line is longer than {MAX_LINE_LENGTH:,} characters. Check that the file is a table.")
-        yield line
-
-
 def _find_dialect(path: Path, request: Request, encoding: str) -> Dialect:
     with path.open(encoding=encoding) as text:
-        head = list(islice(_lines(text), HEADER_SEARCH_ROWS))
+        head = list(islice(lines_in(text), HEADER_SEARCH_ROWS))
     head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
     if not any(line.strip() for line in head):
         raise InputError("The file is empty. Export it again.")
-    candidates = []
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
-        with suppress(csv.Error):
-            for cells in reader:
-                candidates.append(Dialect(path, encoding, delimiter, cells, reader.line_num))
-                if request.is_met_by(cells) and len(cells) > 1:
-                    break
-    if not candidates:
+    found = [(delimiter, record) for delimiter in f"{_DELIMITERS} " for record in _headers(head, delimiter, request)]
+    if not found:
         raise InputError("The first line is not a row of column names. Check that the file is a table.")
-    return max(candidates, key=lambda dialect: request.score(dialect.header))
+
+    def score(candidate: tuple[str, Record]) -> tuple[int, int]:
+        named, words = request.score(candidate[1].cells)
+        # Names and titles hold spaces too, so a space wins only by the names that it finds, or for want of a rival.
+        return named, 0 if candidate[0] == " " and (named or has_rival) else words
+
+    has_rival = any(len(record.cells) > 1 for delimiter, record in found if delimiter != " ")
+    delimiter, header = max(found, key=score)
+    if re.search("[\0-\x08]", "".join(header.cells)):
+        raise UnicodeError
+    refuse_open_quote(header, delimiter)
+    dialect = Dialect(path, encoding, delimiter, header.cells, header.line + len(header.lines) - 1)
+    return replace(dialect, header=["", *header.cells]) if _has_row_names(header, head, dialect) else dialect
 
 
-def _relation(path: Path, dialect: Dialect, has_header: bool) -> str:
+def _headers(head: Sequence[str], delimiter: str, request: Request) -> Iterator[Record]:
+    """The records that may be the header."""
+    with suppress(InputError):
+        for record in records_in(head, delimiter, 1):
+            yield record
+            if request.is_met_by(record.cells) and len(record.cells) > 1:
+                return
+
+
+def _has_row_names(header: Record, head: Sequence[str], dialect: Dialect) -> bool:
+    """R starts each row with its name in quotation marks, and gives that column no place in the header."""
+    rows = [row for row in records_in(head[dialect.header_end :], dialect.delimiter, 0) if row.cells]
+    return (
+        all(record.lines[0].startswith('"') for record in (header, *rows))
+        and all(len(row.cells) == len(header.cells) + 1 for row in rows)
+        and any(row.cells[-1].strip() for row in rows)
+        and len({row.cells[0] for row in rows}) == len(rows)
+    )
+
+
+def _refuse_unlike(dialect: Dialect, first: Dialect) -> None:
+    if dialect.delimiter != first.delimiter or list(map(fold, dialect.header)) != list(map(fold, first.header)):
+        raise InputError(
+            f"The columns are {listed(dialect.header)}, split by {dialect.delimiter!r}, unlike those of the first "
+            "file. Keep only the parts of one table together."
+        )
+
+
+def _write_tidy(dialect: Dialect, target: Path) -> tuple[int, list[str]]:
+    """Write a line in place of the header, and then plain rows. Gives their number, and the remarks below them."""
+    rows = 0
+    remarks: list[Record] = []
+    with target.open("wb") as file:
+        file.write(b"names\n")
+        for run in runs_of(dialect, remarks):
+            file.write(run.text)
+            rows += run.rows
+    return rows, [dialect.delimiter.join(remark.cells).strip(f"{dialect.delimiter} ") for remark in remarks]
+
+
+def _scan(files: Sequence[Path], dialect: Dialect) -> str:
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(dialect.header)))
-    return f"""read_csv({path_sql(path)}, columns = {{{columns}}}, header = {has_header}, auto_detect = false,
-        delim = {literal(dialect.delimiter)}, quote = '"', escape = '"', compression = 'none', strict_mode = true,
-        hive_partitioning = false, max_line_size = {MAX_LINE_LENGTH})"""
-
-
-def _rewrite(dialect: Dialect, target: Path) -> Path:
-    """Even out line ends, quoting and trailing separators. A line with cells too many or too few is refused."""
-    width = len(dialect.header)
-    named = max(index for index, name in enumerate(dialect.header, 1) if name.strip())
-    with target.open("w", encoding="utf_8", newline="") as file:
-        writer = csv.writer(file, delimiter=dialect.delimiter, lineterminator="\n")
-        for line, cells in dialect.records():
-            if len(cells) != width:
-                if "".join(cells if len(cells) < named else cells[width:]).strip(" \t\x1a"):
-                    _refuse_ragged(line, cells, dialect)
-                cells = (cells + [""] * width)[:width] if len(cells) >= named else [""] * width
-            writer.writerow(cells)
-    return target
-
-
-def _refuse_ragged(line: int, cells: Sequence[str], dialect: Dialect) -> None:
-    remedy = (
-        "The line is cut short, has an unclosed quotation mark or is not data: correct or delete it."
-        if len(cells) < len(dialect.header)
-        else f"Put quotation marks around any cell that holds {dialect.delimiter!r}."
-    )
-    raise InputError(
-        f"Line {line} has {counted(len(cells), 'cell')} where the header has {len(dialect.header):,}: "
-        f"{quoted(dialect.delimiter.join(cells))}. {remedy}"
-    )
+    return f"""read_csv([{", ".join(map(path_sql, files))}], columns = {{{columns}}}, header = false, skip = 1,
+        auto_detect = false, delim = {literal(dialect.delimiter)}, quote = '"', escape = '"', compression = 'none',
+        strict_mode = true, hive_partitioning = false, max_line_size = {MAX_LINE_LENGTH})"""
