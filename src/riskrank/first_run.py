@@ -122,7 +122,8 @@ def _of_numbers(name: str, summaries: Sequence[Sequence[float]]) -> _Column:
 def _proposals(columns: Sequence[_Column]) -> Iterator[dict[str, Any]]:
     """The options of each validation that has both an actual and a prediction of about its level."""
     amounts = [column for column in columns if column.mean > 0]
-    models = [column for column in amounts if column.says(_PREDICTION) and not column.is_whole]
+    # A rate that is zero on some rows is an observed one.
+    models = [column for column in amounts if column.says(_PREDICTION) and column.low > 0 and not column.is_whole]
     facts = [column for column in amounts if column not in models]
 
     def first(pattern: str, among: Sequence[_Column]) -> _Column | None:

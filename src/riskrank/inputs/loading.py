@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from riskrank.engines.budget import Budget
+from riskrank.engines.budget import Budget, require_room_for_levels
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.spill import Spill, no_room
 from riskrank.errors import InputError
@@ -41,6 +41,9 @@ def open_book(source: object, settings: Settings) -> Iterator[Book]:
             announce("Checking the rows")
             book = check_book(raw, {column.key: column for column in raw.columns}, settings)
         del raw
+        factors = filter(None, (*book.segments, book.period, book.grade))
+        levels = {factor.name: len(factor.levels or ()) for factor in factors}
+        require_room_for_levels(settings.memory_limit, levels, len(book.models))
         yield book
 
 

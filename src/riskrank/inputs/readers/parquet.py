@@ -20,6 +20,7 @@ _PERIODS = {
     "period[M]": "strftime(DATE '1970-01-01' + to_months({0}::INTEGER), '%Y-%m')",
     "period[Q-DEC]": "(({0} + 4 * 1970) // 4) || 'Q' || (({0} + 4 * 1970) % 4 + 1)",
     "period[Y-DEC]": "{0} + 1970",
+    "period[A-DEC]": "{0} + 1970",
 }
 
 
