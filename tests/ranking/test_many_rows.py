@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.integrate import trapezoid
 
 import riskrank as rr
 from riskrank.ranking.cutting import probe_rows
@@ -49,7 +50,7 @@ def running(keys, *columns):
 def test_curve_gini_and_bands(keys, claim_share):
     actual, exposure = book(claim_share)
     x, y = (sums / sums[-1] for sums in running(keys, exposure, actual))
-    gini = 1 - 2 * np.trapezoid(y, x)
+    gini = 1 - 2 * trapezoid(y, x)
     assert rr.lorenz_gini(actual, keys, exposure) == pytest.approx(gini, abs=1e-10)
     np.testing.assert_allclose(rr.lorenz_curve(actual, keys, exposure).actual_share, y, atol=1e-10)
     edges = x if len(x) <= 11 else np.linspace(0, 1, 11)
@@ -62,7 +63,7 @@ def test_measures_of_events(keys, event_share):
     event = book(event_share)[0] > 0
     events, others = running(-keys, event, ~event)
     recall, fallout = events / events[-1], others / others[-1]
-    assert rr.auc(event, keys) == pytest.approx(np.trapezoid(recall, fallout), abs=1e-12)
+    assert rr.auc(event, keys) == pytest.approx(trapezoid(recall, fallout), abs=1e-12)
     assert rr.ks(event, keys) == pytest.approx(np.abs(recall - fallout).max(), abs=1e-12)
     assert rr.average_precision(event, keys) == pytest.approx(np.diff(recall) @ (events[1:] / (events + others)[1:]))
 
@@ -92,7 +93,9 @@ def test_ordering(keys):
     assert np.array_equal(order_by(keys), np.argsort(keys, kind="stable"))
     assert np.array_equal(order_by(keys, levels), np.lexsort((keys, levels)))
     ordering = ordering_of(keys)
-    (restored,) = ordering.unsorted([ordering.sorted(levels)])
+    blank = ordering.blank()
+    blank[:] = ordering.view(levels)[:]
+    (restored,) = ordering.unsorted([blank])
     assert np.array_equal(restored, levels)
 
 

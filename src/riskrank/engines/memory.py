@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from riskrank.ranking.ordering import Ordering, ordering_of
+from riskrank.ranking.ordering import Ordering, Permuted, ordering_of
 from riskrank.ranking.rows import Batch, Context, Floats, Summary, length_of
 from riskrank.threads import in_parallel, spans
 
@@ -46,12 +46,25 @@ class MemoryRows:
     def extend(self, compute: Callable[[Batch], Batch], reads: Sequence[str], writes: Sequence[str]) -> "MemoryRows":
         added = {name: np.empty(len(self)) for name in writes}
 
-        def fill(span: slice) -> None:
-            computed = compute({name: self.data[name][span] for name in reads})
-            for name in writes:
+        def fill(span: slice) -> dict[str, str]:
+            """Returns the columns that were handed back as they came, each with its source, and leaves them blank."""
+            batch = {name: self.data[name][span] for name in reads}
+            computed = compute(batch)
+            sources = {name: source for name in writes for source in reads if computed[name] is batch[source]}
+            for name in set(writes) - set(sources):
                 added[name][span] = computed[name]
+            return sources
 
-        in_parallel(fill, self.batches())
+        batches = self.batches()
+        found = in_parallel(fill, batches)
+        for name in writes:
+            sources = [each.get(name) for each in found]
+            if len(set(sources)) == 1 and sources[0]:  # Memory that is never touched costs nothing.
+                added[name] = self.data[sources[0]]
+                continue
+            for span, source in zip(batches, sources, strict=True):
+                if source:
+                    added[name][span] = self.data[source][span]
         return MemoryRows(self.data | added, self.batch_rows)
 
     def rebuild(self, compute: Callable[[Batch], Batch], writes: Sequence[str]) -> "MemoryRows":
@@ -67,17 +80,18 @@ class MemoryRows:
 class MemorySlices:
     rows: MemoryRows
     ordering: Ordering
-    _sorted: Batch = field(default_factory=dict)
-    """Sorting columns is the costly part of a visit, so the second visit reuses the first one's."""
+    _views: dict[int, Floats | Permuted] = field(default_factory=dict)
+    """By the identity of the column, which two names may share. A view may be a sorted copy, dear to make twice."""
 
-    def _in_order(self, reads: Sequence[str]) -> MemoryRows:
+    def _reader(self, reads: Sequence[str]) -> Callable[[slice], Batch]:
         for name in reads:
-            if name not in self._sorted:
-                self._sorted[name] = self.ordering.sorted(self.rows.data[name])
-        return MemoryRows(self._sorted, self.rows.batch_rows)
+            if id(column := self.rows.data[name]) not in self._views:
+                self._views[id(column)] = self.ordering.view(column)
+        return lambda span: {name: self._views[id(self.rows.data[name])][span] for name in reads}
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
-        return self._in_order(reads).scan(visit, reads)
+        read = self._reader(reads)
+        return in_parallel(lambda span: visit(read(span)), self.rows.batches())
 
     def revisit(
         self,
@@ -86,17 +100,16 @@ class MemorySlices:
         reads: Sequence[str],
         writes: Sequence[str],
     ) -> tuple[list[Summary], MemoryRows]:
-        data = self._in_order(reads).data
-        added = {name: np.empty(len(self.rows)) for name in writes}
+        read, added = self._reader(reads), {name: self.ordering.blank() for name in writes}
 
         def attach(job: tuple[slice, Context]) -> Summary:
             span, context = job
-            summary, computed = visit({name: data[name][span] for name in reads}, context)
+            summary, computed = visit(read(span), context)
             for name in writes:
                 added[name][span] = computed[name]
             return summary
 
         summaries = in_parallel(attach, zip(self.rows.batches(), contexts, strict=True))
-        self._sorted.clear()
+        self._views.clear()
         attached = dict(zip(writes, self.ordering.unsorted(list(added.values())), strict=True))
         return summaries, MemoryRows(self.rows.data | attached, self.rows.batch_rows)

@@ -63,11 +63,19 @@ EXPECTED_BALANCE: Job[Floats] = Job(
 """The balance if every actual were just as predicted."""
 
 
+@kernel
+def _terms(group: Integers, actual: Floats, exposure: Floats, actual_lead: Floats, exposure_lead: Floats) -> Floats:
+    terms = np.empty(len(group))
+    for row in range(len(group)):
+        terms[row] = actual[row] * exposure_lead[group[row]] - exposure[row] * actual_lead[group[row]]
+    return terms
+
+
 def balance_terms(name: str, exposure: str = "exposure") -> Attachment:
     """Attach each row's part in the balance: the sum over all the pairs that include it."""
 
     def compute(piece: Slice) -> list[Floats]:
-        as_claim = piece.rows["actual"] * piece.groups.lead(exposure).take(piece.group)
-        return [as_claim - piece.rows[exposure] * piece.groups.lead("actual").take(piece.group)]
+        leads = piece.groups.lead("actual"), piece.groups.lead(exposure)
+        return [_terms(piece.group, piece.rows["actual"], piece.rows[exposure], *leads)]
 
     return Attachment((name,), compute, sums=("actual", exposure))

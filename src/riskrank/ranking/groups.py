@@ -66,7 +66,9 @@ class Groups:
     def lead(self, name: str) -> Floats:
         """For each group, the sum below it minus the sum above it."""
         if name not in self._leads:
-            self._leads[name] = self.below(name) + (self.through(name) - self.total(name))
+            self._leads[name] = lead = self.through(name)
+            lead -= self.total(name)
+            lead += self.below(name)
         return self._leads[name]
 
     def by_level(self, values: Floats, combine: np.ufunc = np.add) -> Floats:

@@ -1,11 +1,12 @@
 """Ranks and sorting permutations, for work that must know where each row went."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from riskrank.ranking.compiling import kernel
-from riskrank.ranking.cutting import SLICE_ROWS, Cutting, rough_grid
+from riskrank.ranking.cutting import SLICE_ROWS, Cutting, rough_grid, sorted_probes
 from riskrank.ranking.pivots import rough_ranks
 from riskrank.ranking.pooling import grid_for, slots_in
 from riskrank.ranking.rows import Floats, Integers, Numbers
@@ -14,6 +15,7 @@ from riskrank.threads import in_parallel, spans
 
 _MOST_UNCUT_ROWS = 2 * SLICE_ROWS
 _PROBES = 4096
+_MOST_TIED_SHARE = 0.6
 
 
 @kernel
@@ -55,6 +57,34 @@ def _permute(column: Numbers, order: Integers, backwards: bool) -> None:
             column[row] = before[order[row]]
 
 
+@kernel
+def _gathered(column: Numbers, rows: Integers) -> Numbers:
+    """Twice as fast as NumPy's ``take``, which first widens the row numbers."""
+    values = np.empty(len(rows), column.dtype)
+    for at in range(len(rows)):
+        values[at] = column[rows[at]]
+    return values
+
+
+@kernel
+def _scatter(values: Numbers, rows: Integers, column: Numbers) -> None:
+    for at in range(len(rows)):
+        column[rows[at]] = values[at]
+
+
+class Permuted:
+    """A column that is read and written in another order, a span at a time, without a copy of the whole."""
+
+    def __init__(self, column: Floats, order: Integers) -> None:
+        self.column, self._order = column, order
+
+    def __getitem__(self, span: slice) -> Floats:
+        return _gathered(self.column, self._order[span])
+
+    def __setitem__(self, span: slice, values: Floats) -> None:
+        _scatter(values, self._order[span], self.column)
+
+
 class Ordering:
     """Sorts columns by one permutation."""
 
@@ -62,13 +92,19 @@ class Ordering:
         self._order = order
 
     def sorted(self, column: Numbers) -> Numbers:
-        return column.take(self._order)
+        return _gathered(column, self._order)
 
-    def unsorted(self, columns: Sequence[Floats]) -> list[Floats]:
-        """Sorted columns in the rows' own order. They are used up."""
-        for column in columns:
-            _permute(column, self._order, True)
-        return list(columns)
+    def view(self, column: Floats) -> Floats | Permuted:
+        """A column in this order, for reading by spans."""
+        return Permuted(column, self._order)
+
+    def blank(self) -> Floats | Permuted:
+        """A new column, for writing by spans in this order."""
+        return Permuted(np.empty(len(self._order)), self._order)
+
+    def unsorted(self, blanks: Sequence[Any]) -> list[Floats]:
+        """Filled blanks in the rows' own order. They are used up."""
+        return [blank.column for blank in blanks]
 
 
 class _CutOrdering(Ordering):
@@ -92,10 +128,16 @@ class _CutOrdering(Ordering):
     def sorted(self, column: Numbers) -> Numbers:
         return self._sorted_keys if column is self._keys else self._permuted(self._cutting.arranged(column), False)
 
-    def unsorted(self, columns: Sequence[Floats]) -> list[Floats]:
+    def view(self, column: Floats) -> Floats:
+        return self.sorted(column)
+
+    def blank(self) -> Floats:
+        return np.empty(len(self._keys))
+
+    def unsorted(self, blanks: Sequence[Any]) -> list[Floats]:
         # Fresh memory is slow to touch, so each column goes where the one before it was.
-        places = [np.empty(len(self._keys)), *columns][:-1]
-        for column, place in zip(columns, places, strict=True):
+        places = [self.blank(), *blanks][:-1]
+        for column, place in zip(blanks, places, strict=True):
             self._cutting.restore(self._permuted(column, True), place)
         return places
 
@@ -106,12 +148,38 @@ class _CutOrdering(Ordering):
 
 def ordering_of(keys: Numbers, levels: Numbers | None = None) -> Ordering:
     """By level and then by key, keeping equal rows in their order."""
-    return _CutOrdering(keys, levels) if len(keys) > _MOST_UNCUT_ROWS else Ordering(_order_in_cache(keys, levels))
+    if len(keys) <= _MOST_UNCUT_ROWS:
+        return Ordering(_order_in_cache(keys, levels))
+    probes = sorted_probes(keys, _PROBES)
+    common = probes[len(probes) // 2]
+    if levels is None and np.mean(probes == common) > _MOST_TIED_SHARE:
+        return Ordering(_order_around(common, keys))
+    return _CutOrdering(keys, levels)
 
 
 def order_by(keys: Numbers, levels: Numbers | None = None) -> Integers:
     """The permutation of ``ordering_of``, as row numbers."""
     return ordering_of(keys, levels).sorted(np.arange(len(keys), dtype=np.uint32))
+
+
+@kernel
+def _tied_and_others(keys: Numbers, common: float) -> tuple[Integers, Integers]:
+    tied, others = np.empty(len(keys) + 1, np.uint32), np.empty(len(keys) + 1, np.uint32)
+    count = np.uint64(0)
+    for row in range(len(keys)):
+        tied[count] = others[np.uint64(row) - count] = row
+        count += np.uint64(keys[row] == common)
+    return tied[:count], others[: np.uint64(len(keys)) - count]
+
+
+def _order_around(common: float, keys: Numbers) -> Integers:
+    """Most rows share one key, as those without a claim share an outcome. They are read in sequence, not moved."""
+    tied, others = _tied_and_others(keys, common)
+    if not len(others):
+        return tied
+    other_keys = _gathered(keys, others)
+    others, lower = others[order_by(other_keys)], np.count_nonzero(other_keys < common)
+    return np.concatenate([others[:lower], tied, others[lower:]])
 
 
 def _order_in_cache(keys: Numbers, levels: Numbers | None) -> Integers:

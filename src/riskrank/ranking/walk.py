@@ -13,9 +13,9 @@ import numpy as np
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import WHOLE, Levels, unique
-from riskrank.ranking.pivots import tally
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows, length_of
 from riskrank.ranking.seams import Ends, Seam, Totals, cell_numbers, plus, seams
+from riskrank.ranking.sums import sum_of_products
 
 
 class Place(NamedTuple):
@@ -65,7 +65,7 @@ def walk(
     def totals(batch: Batch) -> Totals:
         carried = {name: carry(batch) for name, carry in carries.items()}
         # The number of rows keeps a seam from looking empty when nothing else is summed.
-        return {"rows": len(batch[key])} | {name: batch[name].sum() for name in sums} | carried
+        return {"rows": len(batch[key])} | {name: sum_of_products(batch[name]) for name in sums} | carried
 
     def summarise(batch: Batch) -> tuple[Ends, Ends]:
         return _ends(batch, (*levels.reads, key), totals), _ends(batch, levels.reads, totals)
@@ -111,11 +111,21 @@ def find_ties(key: Floats, level: Floats) -> tuple[Integers, Integers]:
     return group, members[: count + 1]
 
 
+@kernel
+def _sum_ties(group: Integers, values: Floats) -> Floats:
+    sums, running = np.empty(group[-1] + 1), values[0]
+    for row in range(1, len(group)):
+        sums[group[row - 1]] = running
+        running = values[row] + (running if group[row] == group[row - 1] else 0.0)
+    sums[-1] = running
+    return sums
+
+
 def _pooled(batch: Batch, key: str, names: Sequence[str], levels: Levels, place: Place) -> Slice:
     group, members = find_ties(batch[key], batch[levels.column or key])
-    sums = {name: np.zeros(len(members)) for name in names}
+    has_ties = len(members) < len(group)
+    sums = {name: _sum_ties(group, batch[name]) if has_ties else batch[name].copy() for name in names}
     for name, column in sums.items():
-        tally(group, batch[name], None, column)
         column[0] += place.tie.before.get(name, 0.0)
         column[-1] += place.tie.after.get(name, 0.0)
     starts, codes = np.array([0, len(members)]), np.zeros(1, np.intp)
