@@ -55,27 +55,43 @@ def levels_of(texts: Sequence[str], order: Callable[[str], Any] = natural_order)
     return [names[key] for key in codes], [codes.get(key, math.nan) for key in folded]
 
 
-def outcomes_of(texts: Sequence[str], name: str, event: str | None) -> list[float]:
-    """1 for the event, 0 for the other outcome and NaN for a blank."""
-    is_event = _matcher(event or "1", [text for text in texts if event and (text == event or not is_blank(text))])
-    texts = [text if is_event(text) or not is_blank(text) else "" for text in texts]
-    levels, _ = levels_of(texts)
+def places_in(levels: Sequence[str], texts: Sequence[str]) -> list[float]:
+    """Each text's position among these levels, or NaN. Case counts only where it tells two levels apart.
+
+    >>> places_in(["A", "Aa", "AA"], ["a", "Aa", "AA", "B"])
+    [0.0, 1.0, 2.0, nan]
+    """
+    exact, folded = ({spell(level): float(at) for at, level in enumerate(levels)} for spell in (tidy, fold))
+    return [exact.get(tidy(text), folded.get(fold(text), math.nan)) for text in texts]
+
+
+def outcomes_of(texts: Sequence[str], kept: Sequence[str], name: str, events: Sequence[str]) -> list[float]:
+    """1 for an event, 0 for another outcome and NaN for a blank. ``kept`` are the texts of rows not excluded."""
+    filled = [text for text in texts if text in events or not is_blank(text)]
+    matchers = {event: matcher(event, filled if events else []) for event in events or ["1"]}
+
+    def is_event(text: str) -> bool:
+        return any(matches(text) for matches in matchers.values())
+
+    levels, _ = levels_of([text for text in kept if is_event(text) or not is_blank(text)])
     truths = all(fold(level) in _TRUTH for level in levels)
-    if not truths and len(levels) > 2:
+    if not truths and len(levels) > 2 and len(events) < 2:
         raise InputError(
             f"Column {quoted(name)} has {len(levels):,} different values ({listed(levels)}), but an outcome has two. "
-            "Recode it, or give --trials if it counts events."
+            "Name each one that is an event with --event, and leave out those not yet known with --exclude; "
+            "or recode it, or give --trials if it counts events."
         )
-    if not truths and event is None:
+    if not truths and not events:
         raise InputError(f"Column {quoted(name)} holds {listed(levels)}. Say which is the event with --event.")
-    if not any(map(is_event, levels)) and not (truths and fold(event or "1") in _TRUTH):
-        raise InputError(f"--event {quoted(str(event))} is not in column {quoted(name)}, which holds {listed(levels)}.")
-    return [float(is_event(text)) if fold(text) else math.nan for text in texts]
+    for event, matches in matchers.items():
+        if levels and not any(map(matches, texts)) and not (truths and fold(event) in _TRUTH):
+            raise InputError(f"--event {quoted(event)} is not in column {quoted(name)}, which holds {listed(levels)}.")
+    return [1.0 if is_event(text) else math.nan if is_blank(text) else 0.0 for text in texts]
 
 
 def holdout_of(texts: Sequence[str], name: str, holdout: str) -> list[float]:
     """1 for the holdout, 0 for any other label and NaN for a blank."""
-    is_holdout = _matcher(holdout, texts)
+    is_holdout = matcher(holdout, texts)
     if not any(map(is_holdout, texts)):
         raise InputError(
             f"--holdout {quoted(holdout)} is not in column {quoted(name)}, which holds {listed(levels_of(texts)[0])}."
@@ -83,7 +99,7 @@ def holdout_of(texts: Sequence[str], name: str, holdout: str) -> list[float]:
     return [float(is_holdout(text)) if fold(text) else math.nan for text in texts]
 
 
-def _matcher(label: str, texts: Sequence[str]) -> Callable[[str], bool]:
+def matcher(label: str, texts: Sequence[str]) -> Callable[[str], bool]:
     """Match a label. Formats store truth differently, so 1, true and yes stand for one another.
 
     A label that is there as typed matches only itself, unless the column holds just those words and their opposites.

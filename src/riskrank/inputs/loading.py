@@ -22,6 +22,7 @@ from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import Planner
 from riskrank.inputs.readers.relation import connect
 from riskrank.inputs.readers.scratch import scratch_folder
+from riskrank.inputs.scale import SCALE_COLUMNS, checked_scale
 from riskrank.inputs.source import Source, WantedColumn
 from riskrank.inputs.wanted import wanted_columns
 from riskrank.inputs.wording import first_line
@@ -31,15 +32,20 @@ from riskrank.settings import Settings
 
 
 @contextmanager
-def open_book(source: object, settings: Settings) -> Iterator[Book]:
+def open_book(source: object, settings: Settings, *, outcome_optional: bool = False) -> Iterator[Book]:
     """Read and check the columns that ``settings`` names. ``source`` is a path, "-" or a data frame.
 
-    What the rows take up on disk or on a cluster is freed when the block ends.
+    With ``outcome_optional``, the outcome may be absent or wholly blank. What the rows take up on disk or on a cluster
+    is freed when the block ends.
     """
+    wanted, scale = list(wanted_columns(settings, outcome_optional).values()), None
     with ExitStack() as holdings:
-        with open_source(source, list(wanted_columns(settings).values()), settings, holdings) as raw:
+        if settings.scale:
+            with open_source(settings.scale, SCALE_COLUMNS, Settings(encoding=settings.encoding), holdings) as raw:
+                scale = checked_scale(raw)
+        with open_source(source, wanted, settings, holdings) as raw:
             announce("Checking the rows")
-            book = check_book(raw, {column.key: column for column in raw.columns}, settings)
+            book = check_book(raw, {column.key: column for column in raw.columns}, settings, scale, outcome_optional)
         del raw
         factors = filter(None, (*book.segments, book.period, book.grade))
         levels = {factor.name: len(factor.levels or ()) for factor in factors}

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Literal
 
 from riskrank.errors import InputError
-from riskrank.inputs.labels import fold, levels_of, natural_order
+from riskrank.inputs.labels import declared_order, fold, levels_of, natural_order
 from riskrank.inputs.readers.numbers import is_blank
 from riskrank.inputs.wording import quoted
 from riskrank.settings import Settings
@@ -58,9 +58,11 @@ _PARTS_OF_YEARS = (
 )
 
 
-def periods_of(texts: Sequence[str], settings: Settings) -> tuple[list[str], list[float]]:
+def periods_of(texts: Sequence[str], declared: Sequence[str], settings: Settings) -> tuple[list[str], list[float]]:
     """The periods in time order, and each text's period, NaN for a blank."""
     name, unit = quoted(str(settings.period)), settings.period_unit
+    if declared and not unit:
+        return levels_of(texts, declared_order(declared))
     filled = sorted(text for text in texts if not is_blank(text))
     if filled and all(re.fullmatch(_DAY_COUNT, fold(text)) for text in filled) and not _are_quarter_codes(filled):
         raise InputError(

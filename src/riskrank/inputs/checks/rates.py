@@ -1,21 +1,20 @@
 """Predictions and premiums become rates, or probabilities of an event."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inputs.book import Note
-from riskrank.inputs.checks.tally import each, refuse, tally
+from riskrank.inputs.book import Model, Note
+from riskrank.inputs.checks.draft import Draft
+from riskrank.inputs.checks.tally import each
 from riskrank.inputs.checks.values import adds_nothing, is_negative
-from riskrank.inputs.source import Source, WantedColumn
-from riskrank.inputs.wanted import is_safer, model_key
+from riskrank.inputs.source import WantedColumn
 from riskrank.inputs.wording import counted, listed, quoted
 from riskrank.ranking.ratios import ratio
 from riskrank.ranking.rows import Batch, Floats, Rows
-from riskrank.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -28,45 +27,39 @@ class Scaling:
     """A/E is far nearer 1 when it is read as totals."""
 
 
-def as_rates(source: Source, columns: Mapping[str, WantedColumn], settings: Settings) -> tuple[Rows, list[Note]]:
-    # A score where higher is safer has no scale to convert.
-    models = [
-        columns[model_key(index)] for index, name in enumerate(settings.predicted) if not is_safer(name, settings)
-    ]
+def convert_to_rates(draft: Draft, models: Sequence[Model]) -> None:
+    settings, columns = draft.settings, draft.columns
+    # A score has no scale to convert.
+    rated = [columns[model.column] for model in models if not model.is_score]
     premium = [columns["premium"]] if settings.premium else []
-    from_counts = settings.target == "event" and not settings.trials
-    per = columns["exposure"].name if "exposure" in columns and not from_counts else None
-    rows, notes = source.rows, list[Note]()
-    if from_counts and (settings.predicted_as == "rate" or (settings.predicted_as == "total" and not settings.outcome)):
-        rows, notes = _as_probabilities(source, models, settings.predicted_as == "rate")
-    if from_counts and premium and "exposure" in columns and settings.premium_as != "total":  # An event is per row.
-        rows = rows.extend(
-            lambda batch: {"premium": batch["premium"] * batch["exposure"]}, ["premium", "exposure"], ["premium"]
-        )
-    if per is None:
-        return rows, notes
-    unstated = models if settings.predicted_as is None and settings.target != "event" else []
-    notes += _read_as_rates(rows, unstated + (premium if settings.premium_as is None else []), per)
-    totals = (models if settings.predicted_as == "total" else []) + (premium if settings.premium_as == "total" else [])
-    if totals:
-        rows, divided = _divide(rows, totals, per)
-        notes += divided
-    return rows, notes
+    if settings.predicts.is_events and not settings.trials:
+        if settings.predicted_as == "rate" or (settings.predicted_as == "total" and not settings.outcome):
+            _convert_to_probabilities(draft, [column.key for column in rated])
+        if premium and "exposure" in columns and settings.premium_as != "total":  # An event is per row.
+            draft.rows = draft.rows.extend(
+                lambda batch: {"premium": batch["premium"] * batch["exposure"]}, ["premium", "exposure"], ["premium"]
+            )
+    elif "exposure" in columns:
+        per = columns["exposure"].name
+        unstated = rated if settings.predicted_as is None and not settings.predicts.is_events else []
+        draft.notes += _read_as_rates(draft.rows, unstated + (premium if settings.premium_as is None else []), per)
+        totals = rated if settings.predicted_as == "total" else []
+        if totals := totals + (premium if settings.premium_as == "total" else []):
+            draft.rows, notes = _divide(draft.rows, totals, per)
+            draft.notes += notes
 
 
-def _as_probabilities(source: Source, models: Sequence[WantedColumn], are_rates: bool) -> tuple[Rows, list[Note]]:
-    keys = [model.key for model in models]
-    negative = tally(source.rows, {key: each(key, is_negative) for key in keys})
-    for model in models:
-        if negative[model.key]:
-            remedy = "An expected number of claims cannot be; for a score, pass --predicted-as probability."
-            refuse(source, model, negative[model.key], "is negative", remedy)
+def _convert_to_probabilities(draft: Draft, keys: Sequence[str]) -> None:
+    remedy = "An expected number of claims cannot be. Name a code with --missing, or a score with --score."
+    draft.enforce(*((key, each(key, is_negative), "is negative", remedy) for key in keys))
+    are_rates = draft.settings.predicted_as == "rate"
 
     def compute(batch: Batch) -> Batch:
         return {key: -np.expm1(-batch[key] * (batch["exposure"] if are_rates else 1.0)) for key in keys}
 
+    draft.rows = draft.rows.extend(compute, [*keys, "exposure"], keys)
     message = "Predictions were turned into probabilities of an event: 1 - exp(-expected claims on the row)."
-    return source.rows.extend(compute, [*keys, "exposure"], keys), [Note("rate_to_probability", message)]
+    draft.notes.append(Note("rate_to_probability", message))
 
 
 def _read_as_rates(rows: Rows, columns: Sequence[WantedColumn], per: str) -> list[Note]:

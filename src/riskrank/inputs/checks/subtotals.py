@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -11,7 +12,7 @@ from riskrank.errors import InputError
 from riskrank.inputs.labels import fold
 from riskrank.inputs.source import POSITION, Line, Source, WantedColumn
 from riskrank.inputs.wording import quoted
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.ranking.rows import Batch, Floats, Rows
 
 _TOTAL = re.compile(
     r"(.* |sub-?|sous-)?total(s|e|t)?\b(?! loss).*"
@@ -37,11 +38,12 @@ class _Peak(NamedTuple):
         return self.total / self.value if self.value > 0 else 0.0
 
 
-def refuse_totals_row(source: Source, columns: Sequence[WantedColumn]) -> None:
+def refuse_totals_row(source: Source, rows: Rows, columns: Sequence[WantedColumn]) -> None:
     """Refuse a row that holds the sum of others in these columns, unless that could well be chance."""
     keys = [column.key for column in columns]
     if not keys:
         return
+    source = replace(source, rows=rows)
 
     def visit(batch: Batch) -> tuple[list[_Peak], list[_Peak]]:
         head = {key: values[:_HEAD_ROWS] for key, values in batch.items()}

@@ -1,7 +1,7 @@
 """Count the rows that fail a test, and refuse them by name."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
@@ -39,17 +39,17 @@ class Tally:
         )
 
 
-def tally(rows: Rows, tests: Mapping[Name, Test]) -> dict[Name, Tally]:
-    """Run all the tests in one pass. Amounts are weighted, and leave out blanks."""
+def tally(rows: Rows, tests: Mapping[Name, Test], weighted: bool = True) -> dict[Name, Tally]:
+    """Run all the tests in one pass. Amounts leave out what is not finite."""
 
     def visit(batch: Batch) -> list[Tally]:
-        return [_tally_batch(batch, test(batch)) for test in tests.values()]
+        return [_tally_batch(batch, test(batch), weighted and "weight" in batch) for test in tests.values()]
 
-    parts = rows.scan(visit, rows.columns)
+    parts = rows.scan(visit, rows.columns) if tests else []
     return {name: sum((part[index] for part in parts), Tally()) for index, name in enumerate(tests)}
 
 
-def _tally_batch(batch: Batch, picked: Mask) -> Tally:
+def _tally_batch(batch: Batch, picked: Mask, weighted: bool) -> Tally:
     count = int(np.count_nonzero(picked))
     if not count:
         return Tally()
@@ -59,9 +59,13 @@ def _tally_batch(batch: Batch, picked: Mask) -> Tally:
         if key not in batch:
             return 0.0
         with np.errstate(invalid="ignore", over="ignore"):
-            values = batch[key][where] * batch["weight"][where] if "weight" in batch else batch[key][where]
+            values = batch[key][where] * batch["weight"][where] if weighted else batch[key][where]
             plain = float(values.sum())
-            return float(np.nansum(values)) if math.isnan(plain) else plain
+            return (
+                plain
+                if math.isfinite(plain)
+                else float(values[np.isfinite(batch[key][where]) & ~np.isnan(values)].sum())
+            )
 
     return Tally(count, float(batch[POSITION][where].min()), total("actual"), total("exposure"))
 
@@ -69,6 +73,10 @@ def _tally_batch(batch: Batch, picked: Mask) -> Tally:
 def each(key: str, test: Callable[[Floats], Mask]) -> Test:
     """A test of one column."""
     return lambda batch: test(batch[key])
+
+
+def every_row(batch: Batch) -> Mask:
+    return np.ones(len(batch[POSITION]), bool)
 
 
 def keep(rows: Rows, test: Test) -> Rows:
@@ -88,9 +96,25 @@ def fill_blanks(rows: Rows, keys: Sequence[str], value: float) -> Rows:
     )
 
 
-def refuse(source: Source, column: WantedColumn, found: Tally, fault: str, remedy: str) -> NoReturn:
-    """Name the column, the number of rows, the first of them, its value and the remedy."""
+def with_constant(rows: Rows, key: str, value: float) -> Rows:
+    return rows.extend(lambda batch: {key: np.full(len(batch[POSITION]), value)}, [POSITION], [key])
+
+
+def copied(rows: Rows, key: str, to: str) -> Rows:
+    return rows.extend(lambda batch: {to: batch[key]}, [key], [to])
+
+
+def without(rows: Rows, keys: Collection[str]) -> Rows:
+    return rows.select([key for key in rows.columns if key not in keys])
+
+
+def described(source: Source, column: WantedColumn, found: Tally, fault: str) -> str:
+    """Name the column, the number of rows, the first of them and its value."""
     line = source.look_up(int(found.first))
-    value = f" ({quoted(cell)})" if (cell := line.cell(column)) else ""
+    value = f" ({quoted(cell)})" if column.name in line.indexes and (cell := line.cell(column)) else ""
     where = line.place if found.rows == 1 else f"{counted(found.rows, 'row')}, first on {line.place}"
-    raise InputError(f"Column {quoted(column.name)} {fault} on {where}{value}. {remedy}")
+    return f"Column {quoted(column.name)} {fault} on {where}{value}."
+
+
+def refuse(source: Source, column: WantedColumn, found: Tally, fault: str, remedy: str) -> NoReturn:
+    raise InputError(f"{described(source, column, found, fault)} {remedy}")

@@ -1,6 +1,6 @@
 """Values that are unreadable, missing or impossible."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import NoReturn
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from riskrank.errors import InputError
 from riskrank.inputs.book import Note
-from riskrank.inputs.checks.tally import Mask, Tally, Test, each, fill_blanks, keep, refuse, tally
+from riskrank.inputs.checks.draft import Draft, Rule
+from riskrank.inputs.checks.tally import Mask, Tally, Test, each, fill_blanks, keep, refuse, tally, without
 from riskrank.inputs.readers.numbers import marks_that_read
 from riskrank.inputs.source import Source, WantedColumn
-from riskrank.inputs.wanted import model_key
+from riskrank.inputs.wanted import outcome_keys
 from riskrank.inputs.wording import amount, counted, listed, quoted
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Batch, Floats
 from riskrank.settings import Settings
 
 
@@ -36,37 +37,62 @@ def refuse_unreadable(source: Source, column: WantedColumn, found: Tally) -> NoR
         remedy = "Write all its numbers one way, and check --decimal if you gave it."
         refuse(source, column, found, f"is read with a decimal {other}, which does not fit", remedy)
     remedy = "Correct the value, or delete the row if it is not data."
+    if column.key.startswith("model_") and cell[:1].isalpha():
+        remedy += " If the column holds rating grades, give their PDs with --scale."
     refuse(source, column, found, "is not a finite number", remedy)
 
 
-def settle_gaps(source: Source, columns: Mapping[str, WantedColumn], settings: Settings) -> tuple[Rows, list[Note]]:
-    """Leave only finite values: refuse the rest, or fill and drop them as the user asked."""
-    rows, notes = source.rows, list[Note]()
-    gaps = tally(rows, {key: each(key, lambda values: ~np.isfinite(values)) for key in columns})
-    keys = [key for key in columns if gaps[key]]
+def settle_gaps(draft: Draft, predictions: Collection[str], factors: Collection[str]) -> None:
+    """Leave only finite values: refuse the rest, or fill and drop them as the user asked. Factors may be blank."""
+    settings = draft.settings
+    numbers = [key for key, column in draft.columns.items() if key not in draft.labels and not column.searched]
+    are_finite = draft.rows.scan(lambda batch: [np.isfinite(batch[key]).all() for key in numbers], numbers)
+    keys = [key for key, is_finite in zip(numbers, np.all(are_finite, axis=0), strict=True) if not is_finite]
     if not keys:
-        return rows, []
+        return
     if settings.blank_as_zero:
-        rows, notes = _blanks_as_zero(rows, columns, settings)
-    # A row that adds nothing needs no prediction, and a factor needs no value.
-    excused = {"premium", *map(model_key, range(len(settings.predicted)))}
-    required = [key for key in keys if columns[key].kind != "segment"]
+        _blanks_as_zero(draft)
+    # A row that adds nothing needs no prediction.
+    excused = {"premium", "balance", *predictions}
+    required = [key for key in keys if key not in factors]
     tests = {(key, fault): _fails(key, fault, key in excused) for key in keys for fault in ("unreadable", "missing")}
     missing = _any_of([tests[key, "missing"] for key in required])
-    found = tally(rows, tests | {("", "missing"): missing, ("actual", "zero"): lambda batch: batch["actual"] == 0})
+    found = tally(draft.rows, tests | {("actual", "zero"): lambda batch: batch["actual"] == 0})
     for key in keys:
         if found[key, "unreadable"]:
-            refuse_unreadable(source, columns[key], found[key, "unreadable"])
+            refuse_unreadable(draft.source, draft.columns[key], found[key, "unreadable"])
     incomplete = [key for key in required if found[key, "missing"]]
     for key in incomplete:
         # Where no row says zero, the blanks are the claim-free rows, and dropping them would ruin every figure.
-        joined = key == "actual" and settings.target != "severity" and not found["actual", "zero"]
+        joined = key == "actual" and not settings.predicts.has_given_count and not found["actual", "zero"]
         if joined or not settings.drop_missing:
-            refuse(source, columns[key], found[key, "missing"], "has no value", _remedy(key, settings, joined))
+            draft.refuse(key, found[key, "missing"], "has no value", _remedy(key, settings, joined))
     if incomplete:
-        rows = keep(rows, lambda batch: ~missing(batch))
-        notes.append(_dropped_note(found["", "missing"], [columns[key].name for key in incomplete], settings))
-    return fill_blanks(rows, [key for key in keys if key in excused], 0.0), notes
+        dropped = tally(draft.rows, {"missing": missing}, weighted=False)["missing"]
+        names = listed([draft.columns[key].name for key in incomplete])
+        message = f"Missing values in {names} left {extent(dropped, settings)} out for all models."
+        draft.warn("dropped_rows", message, dropped)
+        draft.write_off("Missing values", dropped)
+        draft.rows = keep(draft.rows, lambda batch: ~missing(batch))
+    draft.rows = fill_blanks(draft.rows, [key for key in keys if key in excused], 0.0)
+
+
+def settle_claim_counts(draft: Draft) -> None:
+    """Beside a pure premium the counts only add detail, so they are let go unless they are usable."""
+    if draft.settings.claims and draft.settings.predicts.is_price:
+        column, zeroed = draft.columns.pop("claims", None), draft.settings.blank_as_zero
+
+        def unusable(batch: Batch) -> Mask:
+            claims = batch["claims"]
+            means_none = np.isnan(claims) & (zeroed | (batch["actual"] == 0))
+            return ~((np.isfinite(claims) & (claims >= 0)) | means_none)
+
+        if column and not tally(draft.rows, {"unusable": unusable})["unusable"]:
+            draft.rows = fill_blanks(draft.rows, ["claims"], 0.0)
+            return
+        draft.rows = without(draft.rows, ["claims"])
+        message = f"{quoted(draft.settings.claims)} does not hold a count of claims for every row, so it is not used."
+        draft.notes.append(Note("claims_unused", message))
 
 
 def _fails(key: str, fault: str, excused: bool) -> Test:
@@ -74,58 +100,45 @@ def _fails(key: str, fault: str, excused: bool) -> Test:
     return (lambda batch: test(batch) & ~adds_nothing(batch)) if excused else test
 
 
-def _any_of(tests: list[Test]) -> Test:
+def _any_of(tests: Sequence[Test]) -> Test:
     return lambda batch: reduce(np.logical_or, (test(batch) for test in tests), np.zeros(len(batch["actual"]), bool))
-
-
-def _claim_keys(settings: Settings) -> list[str]:
-    """The columns that a left join to the claims leaves blank."""
-    return ["actual", "exposure"] if settings.target == "severity" else ["actual"]
 
 
 def _remedy(key: str, settings: Settings, joined: bool) -> str:
     if joined:
         return "If a blank means none, as after a left join, pass --blank-as-zero; if not, delete those rows."
-    if key in _claim_keys(settings):
+    if key in outcome_keys(settings):
         return "Pass --blank-as-zero if a blank means none, or --drop-missing to leave those rows out."
     return "Fill it in, or pass --drop-missing to leave those rows out for all models."
 
 
-def _blanks_as_zero(rows: Rows, columns: Mapping[str, WantedColumn], settings: Settings) -> tuple[Rows, list[Note]]:
-    blanks = tally(rows, {key: each(key, np.isnan) for key in _claim_keys(settings)})
+def _blanks_as_zero(draft: Draft) -> None:
+    blanks = tally(draft.rows, {key: each(key, np.isnan) for key in outcome_keys(draft.settings)})
     keys = [key for key, found in blanks.items() if found]
-    notes = [
-        Note(
-            "blank_as_zero",
-            f"Blanks in {quoted(columns[key].name)} were read as zero on {_extent(blanks[key], settings)}.",
-            rows=blanks[key].rows,
-            actual=blanks[key].actual,
-            exposure=blanks[key].exposure,
-        )
-        for key in keys
-    ]
+    for key in keys:
+        found = blanks[key]
+        message = f"Blanks in {draft.name(key)} were read as zero on {extent(found, draft.settings)}."
+        draft.notes.append(Note("blank_as_zero", message, "note", found.rows, found.actual, found.exposure))
 
     def compute(batch: Batch) -> Batch:
         return {key: np.where(np.isnan(batch[key]), 0.0, batch[key]) for key in keys}
 
-    return rows.extend(compute, keys, keys), notes
+    draft.rows = draft.rows.extend(compute, keys, keys)
 
 
-def _dropped_note(dropped: Tally, names: list[str], settings: Settings) -> Note:
-    message = f"Missing values in {listed(names)} left {_extent(dropped, settings)} out for all models."
-    return Note("dropped_rows", message, "warning", dropped.rows, dropped.actual, dropped.exposure)
-
-
-def _extent(found: Tally, settings: Settings) -> str:
-    actual = {"frequency": "claims", "event": "events" if settings.outcome else "claims"}.get(settings.target, "loss")
-    exposure = "claims" if settings.target == "severity" else "trials" if settings.trials else "exposure"
+def extent(found: Tally, settings: Settings) -> str:
+    """How many rows, and what they hold."""
+    target = settings.predicts
+    actual = "claims" if target.is_events and not settings.outcome else target.actual_word.lower()
+    exposure = "trials" if settings.trials else "exposure" if target.is_events else target.exposure_word.lower()
     return f"{counted(found.rows, 'row')} ({actual} {amount(found.actual)}, {exposure} {amount(found.exposure)})"
 
 
-def refuse_impossible(source: Source, columns: Mapping[str, WantedColumn], settings: Settings) -> None:
+def refuse_impossible(draft: Draft) -> None:
     """Refuse values that are finite but cannot be what their column stands for."""
+    settings = draft.settings
     cancellations = "If these are cancellations, sum the rows by policy first."
-    rules: list[tuple[str, Test, str, str]] = [
+    rules: list[Rule] = [
         ("exposure", each("exposure", is_negative), "is negative", cancellations),
         ("weight", each("weight", is_negative), "is negative", "A weight must be zero or more."),
         (
@@ -137,16 +150,18 @@ def refuse_impossible(source: Source, columns: Mapping[str, WantedColumn], setti
     ]
     if settings.trials:
         counts = "With --trials, events and trials are counts, not rates."
-        rules += [(key, each(key, _is_no_count), "is not a whole number", counts) for key in ("actual", "exposure")]
-        rules.append(("actual", _exceeds_trials, "is negative or above --trials", "Check both columns."))
-    elif settings.target == "event" and settings.outcome:
-        remedy = "Name the event with --event, or give --trials if the column counts events."
+        fault, remedy = "is not a whole number", f"{counts} If it holds event rates, pass --actual-as rate."
+        if settings.actual_as == "rate":
+            fault, remedy = "is a rate that no whole number of events gives", "Check it against --trials."
+        rules += [
+            ("exposure", each("exposure", _is_no_count), "is not a whole number", counts),
+            ("actual", _exceeds_trials, "is negative or above --trials", "Check both columns. A rate is from 0 to 1."),
+            ("actual", each("actual", _is_no_count), fault, remedy),
+        ]
+    elif settings.predicts.is_events and settings.outcome:
+        remedy = "Name the event with --event, or give --trials if the column counts events or holds their rate."
         rules.append(("actual", each("actual", _is_no_flag), "is neither 0 nor 1", remedy))
-    rules = [rule for rule in rules if rule[0] in columns]
-    found = tally(source.rows, {index: rule[1] for index, rule in enumerate(rules)})
-    for index, (key, _, fault, remedy) in enumerate(rules):
-        if found[index]:
-            refuse(source, columns[key], found[index], fault, remedy)
+    draft.enforce(*(rule for rule in rules if rule[0] in draft.columns))
 
 
 def _is_no_count(values: Floats) -> Mask:
