@@ -23,7 +23,7 @@ from riskrank.ranking.rows import Batch, Floats
 _FEW_LEVELS = 30
 _IDENTIFYING_SHARE = 0.4
 """With so many levels for each row, a level's totals are those of one or two rows."""
-_SAMPLE_ROWS = 50_000
+_SAMPLE_ROWS = 2000
 _ROLES = {
     "claims": "an outcome",
     "loss": "an outcome",
@@ -79,10 +79,11 @@ def read_factors(draft: Draft, grain: Grain) -> tuple[dict[str, Factor], list[tu
         levels = len(np.unique(table[counts[key] > 0]))
         if levels > max(_FEW_LEVELS, _IDENTIFYING_SHARE * counts[key].sum()) and grain not in ("groups", "trials"):
             identifying.append(key)
-    identifying += _numbered_rows(draft, [factors[key] for key in keys if key not in counts and not factors[key].edges])
     for key in identifying:
         if key not in searched:
             _refuse_identifier(draft, key, grain)
+    numeric = [factors[key] for key in searched if key not in counts and not factors[key].edges]
+    identifying += _numbered_rows(draft, numeric)
     left_out = [(factors.pop(key).name, "identifies rows") for key in identifying]
     draft.discard(identifying)
     rows = recoded(draft.rows, {key: table for key, table in tables.items() if key in factors})
@@ -158,8 +159,7 @@ def _note_merged(draft: Draft, key: str, coded: Sequence[tuple[str, float]]) -> 
 def _numbered_rows(draft: Draft, numeric: Sequence[Factor]) -> list[str]:
     """The columns of whole numbers that identify rows. An income is as varied, so it takes a name or a count-up."""
     is_named = {factor.column: bool(_NAME_OF_ID.search(factor.name.strip())) for factor in numeric}
-    may_count = {key for key in is_named if draft.columns[key].searched}
-    keys = [key for key in is_named if is_named[key] or key in may_count]
+    keys = list(is_named)
 
     def identifies(key: str, values: Floats) -> bool:
         if len(values) <= _FEW_LEVELS or (values != np.floor(values)).any():
@@ -178,7 +178,7 @@ def _numbered_rows(draft: Draft, numeric: Sequence[Factor]) -> list[str]:
 
 
 def _refuse_identifier(draft: Draft, key: str, grain: Grain) -> None:
-    remedy = "Group its values first, or name another column" if key in draft.labels else "Band it with --edges"
+    remedy = "Group its values first, or name another column"
     if grain == "unclear":
         remedy += "; if each row is a group of policies, pass --rows groups"
     raise InputError(
