@@ -15,7 +15,7 @@ from riskrank.inputs.checks.grades import refuse_unknown_grades
 from riskrank.inputs.checks.periods import periods_of
 from riskrank.inputs.checks.tally import fill_blanks
 from riskrank.inputs.labels import MISSING, declared_order, fold, levels_of, matcher, places_in, tidy
-from riskrank.inputs.readers.numbers import is_blank, is_plain
+from riskrank.inputs.readers.numbers import is_blank
 from riskrank.inputs.wanted import column_and_value, edges_by_column, factor_keys, is_among, parts_of, protected_key
 from riskrank.inputs.wording import listed, quoted
 from riskrank.ranking.rows import Batch, Floats
@@ -103,9 +103,12 @@ def _read_edged_labels(draft: Draft, searched: Sequence[str]) -> None:
     for key in searched:
         if key in draft.labels and fold(draft.columns[key].name) in edged:
             texts = draft.labels.pop(key)
-            if foreign := [text for text in texts if not is_blank(text) and not is_plain(text)]:
-                raise InputError(f"Column {draft.name(key)} holds {listed(foreign)}, so --edges cannot band it.")
-            numbers = [math.nan if is_blank(text) else float(text) for text in texts]
+            try:
+                numbers = [math.nan if is_blank(text) else float(text) for text in texts]
+            except ValueError:
+                raise InputError(
+                    f"Column {draft.name(key)} holds {listed(texts)}, which --edges cannot band."
+                ) from None
             draft.rows = recoded(draft.rows, {key: table_of(numbers)})
 
 
