@@ -24,6 +24,8 @@ KEYS = {
     "every magnitude": lambda r: r.choice([-1.0, 1.0], ROWS) * 10.0 ** r.uniform(-320, 200, ROWS),
     "both zeros": lambda r: r.choice([-0.0, 0.0, 5e-324, -1.0], ROWS),
     "sorted": lambda r: np.sort(r.lognormal(size=ROWS)),
+    "sorted down": lambda r: np.sort(r.normal(size=ROWS))[::-1],
+    "either sign": lambda r: r.normal(1, size=ROWS).round(5),
     "sorted down, with ties": lambda r: np.sort(r.normal(size=ROWS).round(4))[::-1],
     "sorted but for one row": lambda r: np.where(np.arange(ROWS) == 165_000, 0.1, np.linspace(0, 1, ROWS)),
     "few keys to the probe": lambda r: np.where(np.isin(np.arange(ROWS), probe_rows(ROWS, 2048)), 0.5, r.random(ROWS)),

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from riskrank.ranking.balance import Summary
-from riskrank.ranking.compiling import kernel
+from riskrank.ranking.compiling import kernel, summing_kernel
 from riskrank.ranking.cutting import sorted_probes
 from riskrank.ranking.pivots import Columns
 from riskrank.ranking.rows import Floats, Integers, Numbers
@@ -27,13 +27,12 @@ MOST_HASHED_KEYS = 1 << (_TABLE_BITS - 3)
 
 
 @kernel
-def _turns(keys: Numbers, step: int) -> int:
-    """How many keys go against the direction of ``step``."""
+def _falls_and_rises(keys: Numbers) -> tuple[int, int]:
     falls = rises = 0
     for row in range(len(keys) - 1):
         falls += keys[row] > keys[row + 1]
         rises += keys[row] < keys[row + 1]
-    return falls if step == 1 else rises
+    return falls, rises
 
 
 @kernel
@@ -53,17 +52,21 @@ class Sorted(NamedTuple):
     """1 if the keys rise, and -1 if they fall."""
     blocks: list[slice]
     """Spans of rows that cut no tie, lowest keys first."""
+    has_ties: bool
 
 
 def as_sorted(keys: Numbers, block_rows: int = 2 * _BLOCK_ROWS) -> Sorted | None:
     step = 1 if keys[0] <= keys[-1] else -1
     rising = keys[::step]
     probes = rising[:: len(keys) // 64 + 1]
-    if (probes[1:] < probes[:-1]).any() or _turns(keys, step):
+    if (probes[1:] < probes[:-1]).any():
+        return None
+    falls, rises = _falls_and_rises(keys)
+    if falls and rises:
         return None
     cuts = {bisect_left(rising, key) for key in rising[::block_rows]} | {len(keys)}
     ends = sorted(cuts if step == 1 else {len(keys) - cut for cut in cuts})
-    return Sorted(step, [slice(*pair) for pair in pairwise(ends)][::step])
+    return Sorted(step, [slice(*pair) for pair in pairwise(ends)][::step], falls + rises < len(keys) - 1)
 
 
 def pool_sorted(
@@ -96,13 +99,26 @@ def _summarise_rows(keys: Numbers, actual: Numbers, exposure: Numbers | None, we
     return total_actual, total_exposure, balance
 
 
+@summing_kernel
+def _summarise_by_position(actual: Numbers) -> Summary:
+    """Without ties, exposure or weights, a row's position says what lies below and above it."""
+    total = balance = 0.0
+    for row in range(len(actual)):
+        total += actual[row]
+        balance += actual[row] * np.float64(2 * row + 1 - len(actual))
+    return total, float(len(actual)), balance
+
+
 def summarise_sorted(
     order: Sorted, keys: Numbers, actual: Numbers, exposure: Numbers | None, weights: Numbers | None
 ) -> list[Summary]:
     """The summary of each block, for which the rows need no pooling."""
 
     def summarise(rows: slice) -> Summary:
-        found = _summarise_rows(keys[rows], actual[rows], part_of(exposure, rows), part_of(weights, rows))
+        if exposure is None and weights is None and not order.has_ties:
+            found = _summarise_by_position(actual[rows])
+        else:
+            found = _summarise_rows(keys[rows], actual[rows], part_of(exposure, rows), part_of(weights, rows))
         return found[0], found[1], order.step * found[2]
 
     return in_parallel(summarise, order.blocks)
@@ -197,7 +213,7 @@ def pool_classes(keys: Numbers, events: Numbers, reduce: Reduce[Result]) -> list
     """Compact groups of unweighted events and cases with finite keys. No row is looked up, and no true key is given."""
     # Each range reads all the keys, so there are only as many as it takes to busy a few threads.
     count = 2 if len(keys) < 1 << 24 else 4
-    bounds = [-np.inf, *sorted_probes(keys, 2048 * count)[2048::2048].tolist(), np.inf]
+    bounds = [-np.inf, *sorted_probes(keys, 1024 * count)[1024::1024].tolist(), np.inf]
 
     def pool_range(ends: tuple[float, float]) -> list[Result]:
         marked, negatives = _marked_keys(keys, events, *ends)
