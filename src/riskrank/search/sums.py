@@ -74,13 +74,13 @@ def _sum_once(rows: Rows, crossings: list[Crossing], reads: Sequence[str], terms
         return slots
 
     def visit(batch: Batch) -> Floats:
-        sums, found = np.zeros((groups, starts[-1], _LANES)), terms(batch)
+        sums, found = _aligned_zeros(groups * starts[-1]).reshape(groups, -1, _LANES), terms(batch)
         for group, own in enumerate(sums):
             some, placed = found[group * _LANES : (group + 1) * _LANES], batch
             kept = np.flatnonzero(np.logical_or.reduce([term != 0 for term in some]))
             if len(kept) < 0.8 * len(some[0]):
                 some, placed = [term.take(kept) for term in some], {name: batch[name].take(kept) for name in columns}
-            values = np.zeros((len(some[0]), _LANES))
+            values = _aligned_zeros(len(some[0]))
             for lane, term in enumerate(some):
                 values[:, lane] = term
             _add_to_tables(place(placed, len(values)), values, layout, own)
@@ -88,6 +88,13 @@ def _sum_once(rows: Rows, crossings: list[Crossing], reads: Sequence[str], terms
 
     cells = np.hstack(list(rows.total(visit, unique(columns, reads))))
     return [table.reshape(*shape, -1) for table, shape in zip(np.split(cells, starts[1:-1]), shapes, strict=True)]
+
+
+def _aligned_zeros(length: int) -> Floats:
+    """So many rows of lanes, none of which straddles two lines of the cache."""
+    spare = np.zeros((length + 1) * _LANES)
+    skipped = -spare.ctypes.data // spare.itemsize % _LANES
+    return spare[skipped : skipped + length * _LANES].reshape(length, _LANES)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
