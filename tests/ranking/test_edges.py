@@ -51,6 +51,7 @@ def test_codes_agree_with_bisection():
     bands, values = Bands((-1, 0, 0.5)), np.append(COLUMNS["signed"], [-1, 0, 0.5, np.inf, -np.inf])
     assert (bands.codes(values) == np.searchsorted(bands.edges, values)).all()
     assert bands.codes(np.array([np.nan])).tolist() == [4]
+    assert (Bands(bands.edges, edges_open=True).codes(values) == np.searchsorted(bands.edges, values, "right")).all()
 
 
 @pytest.mark.parametrize("values", [[7.5] * 3, [0.0] * 3, [np.nan] * 3])

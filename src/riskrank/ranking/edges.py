@@ -26,12 +26,14 @@ _HAIR = 1e-9
 
 @dataclass(frozen=True)
 class Bands:
-    """Bands of a numeric column. Each includes its upper edge, and the first and last are open-ended.
+    """Bands of a numeric column. The first and last are open-ended.
 
     >>> Bands((0, 25, 26), is_whole=True, lowest=0).names
     ('0', '1 to 25', '26', 'over 26')
     >>> Bands((0.5, 2)).names
     ('up to 0.5', '0.5 to 2', 'over 2')
+    >>> Bands((25, 35), is_whole=True, edges_open=True).names
+    ('under 25', '25 to 34', '35 and over')
     """
 
     edges: tuple[float, ...]
@@ -39,6 +41,8 @@ class Bands:
     """Whether the column holds only whole numbers."""
     lowest: float | None = None
     """Its least value, which names a first band that holds nothing else."""
+    edges_open: bool = False
+    """Whether an edge belongs to the band above it, as the user's own do. Otherwise it closes the band below."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -46,19 +50,26 @@ class Bands:
 
     def name(self, first: int, last: int) -> str:
         """Of the bands from ``first`` to ``last``, taken together."""
+        below, above = ("under {}", "{} and over") if self.edges_open else ("up to {}", "over {}")
         if last == len(self.edges):
-            return f"over {_written(self.edges[first - 1])}" if first else "all"
+            return above.format(_written(self.edges[first - 1])) if first else "all"
         high = self.edges[last]
         if not first:
-            return _written(high) if high == self.lowest else f"up to {_written(high)}"
+            return _written(high) if high == self.lowest and not self.edges_open else below.format(_written(high))
         low = self.edges[first - 1]
-        if self.is_whole and math.floor(low) < math.floor(high):
-            low, high = math.floor(low) + 1, math.floor(high)
+        least, most = (math.floor(edge) for edge in self._closing[[first - 1, last]])
+        if self.is_whole and least < most:
+            low, high = least + 1, most
         return _written(high) if low == high else f"{_written(low)} to {_written(high)}"
 
     def codes(self, values: Floats) -> Integers:
         """Each value's position in ``names``. A missing value comes one after the last."""
-        return _count_below(np.array(self.edges, np.float64), values)
+        return _count_below(self._closing, values)
+
+    @property
+    def _closing(self) -> Floats:
+        edges = np.array(self.edges, np.float64)
+        return np.nextafter(edges, -np.inf) if self.edges_open else edges
 
 
 def _written(number: float) -> str:
@@ -128,14 +139,14 @@ class Histogram:
     exposure: Floats
 
     def bands(self, most: int = BANDS, edges: Sequence[float] | None = None) -> Bands:
-        """At most so many bands, or those between the user's own ``edges``.
+        """At most so many bands, or those that the user's own ``edges`` open.
 
         Edge k lies near the share sin^2(90 degrees x k / most) of exposure, so that bands thin out toward the tails.
         """
-        if edges is None:
-            found = {self._edge(step, most) for step in range(1, most)} if self.exposure.any() else set()
-            edges = [edge for edge in found if self.lowest <= edge < self.highest]
-        return Bands(tuple(sorted(map(float, edges))), self.is_whole, self.lowest)
+        if edges:
+            return Bands(tuple(sorted(map(float, edges))), self.is_whole, edges_open=True)
+        found = {self._edge(step, most) for step in range(1, most)} if self.exposure.any() else set()
+        return Bands(tuple(sorted(edge for edge in found if edge < self.highest)), self.is_whole, self.lowest)
 
     def _edge(self, step: int, most: int) -> float:
         """An edge may move by half a band to be round."""

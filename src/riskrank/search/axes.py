@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from riskrank.inputs.book import Factor
-from riskrank.inputs.labels import MISSING
+from riskrank.inputs.labels import MISSING, fold
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.edges import BANDS, Bands, Histogram
 from riskrank.ranking.rows import Batch, Floats, Integers, Numbers
@@ -86,10 +86,12 @@ class Axis:
 
     @property
     def numbers(self) -> Floats:
-        """For an ordered column, about what each level holds. NaN for the open-ended bands and for blanks."""
+        """About what each level holds. NaN for the open-ended bands, for blanks and for labels."""
         if self.bands:
             edges = np.array([math.nan, *self.bands.edges, math.nan, math.nan])
             return edges[:-1] / 2 + edges[1:] / 2
+        if not _are_ascending_numbers(self.levels):
+            return np.full(len(self.levels), math.nan)
         return np.array([math.nan if level == MISSING else float(level) for level in self.levels])
 
 
@@ -100,24 +102,27 @@ def _look_up(table: Integers, positions: Numbers, found: Integers) -> None:
         found[row] = max(table[np.uint32(positions[row])], 0)
 
 
-def axes_of(
-    factors: Sequence[Factor],
-    histograms: Mapping[str, Histogram],
-    codes: Collection[str] = (),
-    edges: Mapping[str, Sequence[float]] | None = None,
-) -> list[Axis]:
-    """A slot for each level or fine band. ``codes`` and the user's own ``edges`` go by the factor's column."""
-    axes = []
+def axes_of(factors: Sequence[Factor], histograms: Mapping[str, Histogram], codes: Collection[str] = ()) -> list[Axis]:
+    """A slot for each level or fine band. ``codes`` names the columns whose numbers are labels."""
+    axes, labelled = [], set(map(fold, codes))
     for factor in factors:
         if factor.levels:
             bands, levels = None, factor.levels
-            is_ordered = factor.column not in codes and _are_ascending_numbers(levels)
+            is_ordered = factor.is_ordered or (fold(factor.name) not in labelled and _are_ascending_numbers(levels))
         else:
-            histogram, own = histograms[factor.column], (edges or {}).get(factor.column, ())
-            bands = histogram.bands(edges=list({*histogram.bands(FINE_BANDS).edges, *own}))
+            bands = _fine_bands(histograms[factor.column], factor.edges or ())
             levels, is_ordered = (*bands.names, MISSING), True
         axes.append(Axis(factor.name, factor.column, levels, np.arange(len(levels)), bands, is_ordered))
     return axes
+
+
+def _fine_bands(histogram: Histogram, own_edges: Sequence[float]) -> Bands:
+    """Also cut at the user's own edges, unless they are too many to add anything."""
+    bands = histogram.bands(FINE_BANDS)
+    if not own_edges or len(own_edges) > FINE_BANDS:
+        return bands
+    opening = [edge + 1 for edge in bands.edges] if histogram.is_whole else bands.edges
+    return histogram.bands(edges=list({*opening, *own_edges}))
 
 
 def _are_ascending_numbers(levels: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.search.axes import Axis
 from riskrank.search.sums import table_sums
 
-IS_OUTCOME, IS_PREDICTION, IS_CONSTANT = "it follows from the outcome", "it is another prediction", "it does not vary"
+IS_OUTCOME, IS_PREDICTION, IS_CONSTANT = "an outcome", "a prediction", "one value"
 _PREDICTION_WORDS = re.compile(
     r"pred|predicted|predictions?|fitted|expected|yhat|glm|gbm|gam|xgb|xgboost|lgbm?|lightgbm|catboost|logit"
     r"|premium|pd|pp|prob|probability|freq|sev|champion|challenger"
@@ -106,7 +106,7 @@ def _is_prediction(axis: Axis, levels: _Levels) -> bool:
     words = re.findall(r"[a-z]+", name)
     is_named = any(map(_PREDICTION_WORDS.fullmatch, words))
     if is_whole:  # Points or rounded money, but not a code such as premium_band or a count such as max_pd_days.
-        is_amount = bool(axis.bands) or bool(np.nanmin(numbers) >= 10)
+        is_amount = bool(axis.bands) or bool(np.fmin.reduce(numbers) >= 10)
         return is_amount and (words == ["score"] or (is_named and (len(words) == 1 or "premium" in words)))
     if is_named or words == ["score"]:
         return True
