@@ -91,6 +91,13 @@ def test_a_refusal_is_one_line_and_status_two(run, command, message):
     assert message in told
 
 
+def test_a_file_alone_gets_a_command_that_runs(run):
+    status, printed, told = run("validate book.csv")
+    assert (status, printed) == (2, "")
+    proposed = next(line.strip() for line in told.splitlines() if line.strip().startswith("riskrank validate"))
+    assert run(proposed)[0] == 0
+
+
 def test_inequality(run):
     book = pd.read_csv("book.csv")
     found = json.loads(run("inequality book.csv --values glm --weight exposure --json")[1])["measures"]

@@ -82,6 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _validate(given: dict[str, Any]) -> int:
     as_json = given.pop("json", False)
+    if given["file"] and not any(given.get(name) for name in ("target", "predicted", "settings")):
+        return _advise(given)
     with _progress_shown():
         from riskrank.validation.run import validate
 
@@ -95,6 +97,17 @@ def _validate(given: dict[str, Any]) -> int:
     for path in given["out"] or ():
         _tell(f"Wrote {path}")
     return DONE if result.passed else RULE_FAILED
+
+
+def _advise(given: dict[str, Any]) -> int:
+    """Given only a file, propose a command and run nothing."""
+    with _progress_shown():
+        from riskrank.first_run import advice
+
+        lines = advice(given["file"], given)
+    for line in lines:
+        _tell(line)
+    return REFUSED
 
 
 def _demo(given: dict[str, Any]) -> int:

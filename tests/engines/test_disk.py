@@ -125,6 +125,12 @@ def test_a_result_beyond_the_limit_is_refused_with_a_limit_that_holds_it():
         budget.require_room_for_levels(limit, levels, 2)
 
 
+def test_a_validation_checks_the_room_for_its_levels(loans):
+    many = pl.concat([loans] * 20).with_columns(postcode=pl.format("P{}", pl.int_range(pl.len()) % 6000))
+    with pytest.raises(rr.InputError, match=r"'postcode' has 6,000 levels.*Allow 600MB"):
+        rr.validate(many, by="postcode", memory_limit="500MB", **OPTIONS)
+
+
 def test_a_container_limit_is_found(tmp_path):
     files = {
         "proc/self/cgroup": "0::/pod/job\n",
