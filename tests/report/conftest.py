@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 from results import HOSTILE_COLUMN, HOSTILE_LABELS, HOSTILE_MODELS
 
@@ -20,6 +23,15 @@ def saved(result_of, tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def poppler(need):
+    def run(tool, *arguments):
+        need(shutil.which(tool), tool)
+        return subprocess.run([tool, *arguments], capture_output=True, encoding="utf-8", check=True).stdout
+
+    return run
 
 
 class Made:
@@ -48,11 +60,6 @@ class Made:
                 version="0",
             )
         ]
-
-
-@pytest.fixture
-def made():
-    return Made
 
 
 @pytest.fixture

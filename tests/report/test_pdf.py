@@ -1,19 +1,10 @@
 import re
-import shutil
-import subprocess
 
 import pytest
 
+from riskrank.report.saving import save
+
 RIGHT_MARGIN, FOOT = 595.3 - 48, 841.9 - 20
-
-
-@pytest.fixture
-def poppler(need):
-    def run(tool, *arguments):
-        need(shutil.which(tool), tool)
-        return subprocess.run([tool, *arguments], capture_output=True, encoding="utf-8", check=True).stdout
-
-    return run
 
 
 def squeezed(text):
@@ -37,6 +28,13 @@ def test_names_stay_text_and_long_ones_wrap(saved, poppler, hostile_texts):
     text = squeezed(poppler("pdftotext", "-raw", path, "-"))
     assert [name for name in hostile_texts if squeezed(name) not in text] == []
     assert_within_margins(poppler("pdftotext", "-bbox", path, "-"))
+
+
+def test_detail_goes_to_the_back_and_a_finding_names_its_page(every_block, poppler, tmp_path):
+    save(every_block, [tmp_path / "report.pdf"])
+    front, back = map(squeezed, poppler("pdftotext", "-raw", tmp_path / "report.pdf", "-").split("\f")[:2])
+    assert [text for text in ("Drift,page1", "Detail,page2", "1.75", "✕Fails", "▲0.17") if text not in front] == []
+    assert "4,321" in back
 
 
 def test_only_the_fonts_that_come_with_the_libraries_are_used(saved, poppler):

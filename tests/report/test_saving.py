@@ -18,7 +18,7 @@ def result(result_of):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("report.docx", "End its name with .html, .pdf, .xlsx or .json"),
+        ("report.odt", "End its name with .html, .pdf, .docx, .xlsx or .json"),
         ("report", "End its name with"),
         ("nul\0.html", "is not known"),
         ("absent/report.html", "does not exist"),

@@ -1,7 +1,9 @@
 import io
 import pickle
+import re
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from rich.cells import cell_len
@@ -11,8 +13,10 @@ from riskrank.report.blocks import Number, ReportTable
 from riskrank.report.writers import terminal
 from riskrank.validation.inequality import inequality_of, show_inequality
 
+FULL = partial(terminal.show, full=True)
 
-def shown(result, width=100, view=terminal.show, encoding="utf-8"):
+
+def shown(result, width=100, view=FULL, encoding="utf-8"):
     stream = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
     view(result, Console(file=stream, width=width, color_system=None))
     stream.seek(0)
@@ -48,6 +52,21 @@ def test_the_totals_are_in_full_and_the_answer_is_given(result_of):
     for words in [f"{result['totals']['actual']:,.2f}", result["basis"]["statement"], result["verdict"], *messages]:
         assert words in text
     assert "FAILED" in text
+
+
+@pytest.mark.parametrize("name", ["motor", "credit"])
+def test_the_answer_takes_about_a_screen(result_of, name):
+    result = result_of(name)
+    text = shown(result, view=terminal.show)
+    assert len(text.splitlines()) <= 55
+    assert result.to_dict()["verdict"] in " ".join(text.split())
+    assert "Headline measures" in text
+    assert "Lift by band" not in text
+
+
+def test_a_status_shows_without_colour_in_any_encoding(every_block):
+    assert {"✓ 0.04", "▲ 0.17", "✕ Fails"} <= set(re.findall(r"\S \S+", shown(every_block)))
+    assert {"+ 0.04", "! 0.17", "x Fails"} <= set(re.findall(r"\S \S+", shown(every_block, encoding="ascii")))
 
 
 def test_an_undefined_figure_gives_its_reason(result_of):
@@ -88,4 +107,4 @@ def test_nothing_heavy_is_imported(result_of):
         [sys.executable, "-c", script], input=result, capture_output=True, check=True
     ).stdout.decode()
     assert "riskrank.report.writers.terminal" in loaded
-    assert not {"altair", "jinja2", "numpy", "typst", "vl_convert", "xlsxwriter"} & set(loaded.split())
+    assert not {"altair", "docx", "jinja2", "numpy", "typst", "vl_convert", "xlsxwriter"} & set(loaded.split())

@@ -129,6 +129,10 @@ class Section(NamedTuple):
     def detail(self) -> list[Block]:
         return [block for block in self.blocks if block.is_detail]
 
+    @property
+    def detail_titles(self) -> list[str]:
+        return [block.chart.title if isinstance(block, Figure) else block.title for block in self.detail]
+
 
 @dataclass(frozen=True)
 class Report:
@@ -148,6 +152,25 @@ class Report:
     sections: list[Section]
     appendix: Section
     version: str
+    rules: ReportTable | None = None
+    """The status of every rule."""
+    highlights: Sequence[Remark] = ()
+    """What the overview of a pack says of it, after its verdict and rules."""
+    particulars: Sequence[tuple[str, str]] = ()
+    """Such as its date and its models' versions."""
+    signatories: Sequence[tuple[str, str]] = ()
+    """The role of each, and the name if it is known."""
+    pack_title: str = ""
+
+    @property
+    def opening(self) -> list[Block]:
+        """The first page's blocks, after the verdict."""
+        return [*filter(None, [self.rules]), self.headline, *self.notices]
+
+    @property
+    def all_tables(self) -> list[ReportTable]:
+        blocks = [*(block for section in self.sections for block in section.blocks), *self.opening]
+        return [*self.curve_tables, *(block for block in reversed(blocks) if isinstance(block, ReportTable))]
 
     @property
     def all_figures(self) -> list[Figure]:
@@ -166,11 +189,3 @@ class Reportable(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
     def reports(self, medium: Medium) -> Sequence[Report]: ...
-
-
-def title_of(reports: Sequence[Report]) -> str:
-    """Of the whole document. A pack has the title that its author gave to every part, if there is one."""
-    if len(reports) == 1:
-        return reports[0].title
-    titles = {report.title.removesuffix(f": {report.target.lower()}") for report in reports}
-    return titles.pop() if len(titles) == 1 else "Model validation"

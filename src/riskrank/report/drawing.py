@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from riskrank.report.formats import Style
@@ -11,6 +12,8 @@ Values = Sequence[float | None]
 
 INK = "#1c2733"
 GREY = "#66727f"
+STATUS_COLOURS = {"green": ("#0d5a3a", "#d5efe2"), "amber": ("#633a00", "#fbe3b3"), "red": ("#8c1d18", "#f9dcd9")}
+"""Of a cell's text, and of its ground."""
 # Neighbours differ in lightness as well as hue, and each has its own dash and marker, for colour blindness and print.
 _COLOURS = (
     "#15568c",
@@ -39,6 +42,10 @@ class Pen(NamedTuple):
     marker: str | None = None
     is_bar: bool = False
     """Bars from zero instead, on an axis of categories. Those of several series stand side by side."""
+
+    @property
+    def is_band(self) -> bool:
+        return not (self.width or self.marker or self.is_bar)
 
 
 ACTUAL = Pen(INK, marker="circle")
@@ -73,6 +80,13 @@ class Axis(NamedTuple):
     """The names of the positions 0, 1, 2 and so on, for an axis of categories."""
 
 
+class Point(NamedTuple):
+    x: float
+    y: float
+    low: float | None = None
+    high: float | None = None
+
+
 class Series(NamedTuple):
     name: str
     """For the legend, which leaves out a series without one."""
@@ -81,6 +95,12 @@ class Series(NamedTuple):
     y: Values
     low: Values = ()
     high: Values = ()
+
+    @property
+    def points(self) -> list[Point]:
+        """Those that can be placed."""
+        rows = zip_longest(self.x, self.y, self.low, self.high)
+        return [Point(x, y, low, high) for x, y, low, high in rows if x is not None and y is not None]
 
 
 @dataclass(frozen=True)
@@ -97,6 +117,16 @@ class Chart:
     """A value of y to mark."""
     sideways: bool = False
     """Whether the categories run down the page."""
+
+    @property
+    def drawn(self) -> list[Series]:
+        """The series that have something to show."""
+        return [one for one in self.series if any(value is not None for value in one.y)]
+
+    @property
+    def volume_top(self) -> float:
+        """Where the axis of volumes ends, so that they fill only the lowest quarter."""
+        return 4 * (max(filter(None, self.bars.y if self.bars else ()), default=0) or 1)
 
 
 @dataclass(frozen=True)

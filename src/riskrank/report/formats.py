@@ -64,6 +64,15 @@ def amounts(values: Iterable[float | None]) -> Style:
     return WHOLE if all(math.isclose(value, round(value), rel_tol=1e-12) for value in known) else fitted(known)
 
 
+def percentages(rates: Iterable[float | None]) -> Style:
+    """Three digits of the typical rate, and more if a small rate would otherwise read as zero."""
+    percents = [abs(100 * rate) for rate in rates if rate]
+    typical, smallest = fitted(percents, 3), fitted([min(percents, default=1)], 1)
+    if typical.kind == "general":
+        return typical
+    return Style(max(1, typical.digits, min(smallest.digits, typical.digits + 2)), "percent")
+
+
 def in_full(value: float) -> Style:
     """For a control total, which must reconcile with a ledger."""
     return WHOLE if value == round(value) else CENTS if abs(value) >= 1 else GENERAL

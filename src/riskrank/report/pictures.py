@@ -3,23 +3,18 @@
 import vl_convert
 
 from riskrank.report.drawing import Drawing
-from riskrank.report.vega import Spec, spec_of, titled
+from riskrank.report.vega import spec_of
 
-_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 
 
 def svg_of(chart: Drawing, width: int) -> str:
-    return vl_convert.vegalite_to_svg(_still(chart, width))
+    return vl_convert.vegalite_to_svg(spec_of(chart, width, font=FONT))
 
 
 def pdf_of(chart: Drawing, width: int) -> bytes:
-    return vl_convert.vegalite_to_pdf(_still(chart, width))
+    return vl_convert.vegalite_to_pdf(spec_of(chart, width, font=FONT))
 
 
 def png_of(chart: Drawing, width: int, ppi: int) -> bytes:
-    """With its title, since it may be copied elsewhere."""
-    return vl_convert.vegalite_to_png(titled(_still(chart, width), chart) | {"padding": 12}, ppi=ppi)
-
-
-def _still(chart: Drawing, width: int) -> Spec:
-    return spec_of(chart, width, _FONT, tooltips=False)
+    return vl_convert.vegalite_to_png(spec_of(chart, width, font=FONT), ppi=ppi)

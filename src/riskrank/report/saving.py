@@ -11,8 +11,8 @@ from riskrank.errors import InputError
 from riskrank.report.blocks import Reportable
 from riskrank.report.files import draft_of, write_whole
 
-_WRITERS = {".html": "page", ".pdf": "pdf", ".xlsx": "workbook"}
-_SUFFIXES = ".html, .pdf, .xlsx or .json"
+_WRITERS = {".html": "page", ".pdf": "pdf", ".docx": "word", ".xlsx": "workbook"}
+_SUFFIXES = ".html, .pdf, .docx, .xlsx or .json"
 
 
 def check_destination(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:

@@ -4,52 +4,81 @@ import json
 import math
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from riskrank.report import formats
-from riskrank.report.drawing import GREY, INK, Axis, Chart, Drawing, HeatMap, Pen, Series, Values
+from riskrank.report.drawing import GREY, INK, Axis, Chart, Drawing, HeatMap, Pen, Point, Series
+from riskrank.report.thinning import drawn_points
+from riskrank.report.tooltips import Styles, cell_tooltip, tooltips
 
 Spec = dict[str, Any]
 
 SANS = "-apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
 _HEIGHT, _TALLEST = 240, 860
-_STEPS = 160
-"""A curve keeps about this many of its points, evenly spaced along it."""
 _LONGEST_LABEL = 26
 _LETTER = 6
 """The usual width of a label's letter, in pixels."""
-_BAR_SHARE = 0.25
 _LINE_SYMBOL = "M-2.2,0H2.2"
+# The look is part of each axis and legend, because Altair joins no chart that has a configuration.
+_LABELS = {"labelFontSize": 11.5, "labelColor": INK, "labelLimit": 0}
+_AXIS = (
+    _LABELS
+    | {"titleFontSize": 11.5, "titleFontWeight": "normal", "titleColor": INK, "titlePadding": 8}
+    | {"labelColor": "#55616e", "gridColor": "#e9edf1", "domain": False, "ticks": False, "labelPadding": 6}
+)
+_LEGEND = (
+    _LABELS
+    | {"title": None, "orient": "top", "direction": "horizontal", "offset": 12, "columnPadding": 14}
+    | {"symbolSize": 60, "symbolStrokeWidth": 1.75, "symbolOpacity": 1, "symbolLimit": 0, "symbolOffset": 5}
+    | {"labelOffset": 9, "gridAlign": "each"}
+)
 
 
-def spec_of(chart: Drawing, width: int | None = None, font: str = SANS, *, tooltips: bool = True) -> Spec:
-    """Without a width, the chart fills its container."""
-    return (_heat_map(chart) if isinstance(chart, HeatMap) else _plot(chart, width, tooltips=tooltips)) | {
-        "width": width or "container",
+def view_of(chart: Drawing, width: int | None, styles: Styles | None = None) -> Spec:
+    """A part that can be joined to others. Without a width, the page sets it and the parameter ``room``.
+
+    It has tooltips if it is given the styles of the tables, even none.
+    """
+    layers = _heat_map(chart, styles) if isinstance(chart, HeatMap) else _plot(chart, width, styles)
+    description = formats.printable(f"{chart.title}. {chart.reading}")
+    return layers | {"width": width, "view": {"stroke": None}, "description": description}
+
+
+def spec_of(chart: Drawing, width: int | None = None, styles: Styles | None = None, font: str = SANS) -> Spec:
+    """A chart on its own, whose width takes in its axes."""
+    return view_of(chart, width, styles) | {
         "autosize": {"type": "fit-x", "contains": "padding"},
         "padding": {"left": 1, "right": 4, "top": 2, "bottom": 2},
-        "description": formats.printable(f"{chart.title}. {chart.reading}"),
-        "config": _theme(font),
+        "config": {"font": font},
     }
 
 
-def _heat_map(chart: HeatMap) -> Spec:
+def heading(chart: Drawing) -> Spec:
+    """The title of a chart that stands outside a report."""
+    words = {"text": textwrap.wrap(_short(chart.title, 180), 64), "subtitle": textwrap.wrap(chart.reading, 76)}
+    return words | {"anchor": "start", "color": INK, "fontSize": 14, "subtitleColor": GREY, "offset": 10}
+
+
+def _heat_map(chart: HeatMap, styles: Styles | None) -> Spec:
     marked = set(chart.marked)
-    cells = [
+    cells: list[Spec] = [
         {"x": at - 0.5, "x2": at + 0.5, "y": row - 0.5, "y2": row + 0.5, "across": at, "down": row}
         | {"fill": chart.shade(value), "text": chart.style.text(value), "marked": (row, at) in marked}
+        | ({} if styles is None else {"tip": cell_tooltip(chart, row, at, value)})
         for row, at, value in chart.cells
     ]
-    x, y = _categories("x", chart.x, down=False), _categories("y", chart.y, down=True)
-    box = {"x": x, "y": y, "x2": {"field": "x2"}, "y2": {"field": "y2"}}
-    longest = max((len(str(cell["text"])) for cell in cells), default=1)
+    box = {"x": _field("x"), "y": _field("y"), "x2": {"field": "x2"}, "y2": {"field": "y2"}}
+    axes = {"x": _categories(chart.x, down=False), "y": _categories(chart.y, down=True) | {"field": "y"}}
+    longest = max((len(cell["text"]) for cell in cells), default=1)
     # Text shrinks with its cell, and is left out when it could not be read.
     size = f"min(11.5, (width / {len(chart.x.labels)} - 4) / {0.56 * longest:.2f})"
     text = {"type": "text", "color": INK, "fontSize": {"expr": size}, "opacity": {"expr": f"{size} < 7 ? 0 : 1"}}
     layers = [
-        {"mark": {"type": "rect", "stroke": "white"}, "encoding": box | {"fill": {"field": "fill", "scale": None}}},
+        {
+            "mark": {"type": "rect", "stroke": "white"},
+            "encoding": box | axes | {"fill": {"field": "fill", "scale": None}},
+        },
         {
             "mark": {"type": "rect", "filled": False, "stroke": INK, "strokeWidth": 2},
             "transform": [{"filter": "datum.marked"}],
@@ -57,74 +86,72 @@ def _heat_map(chart: HeatMap) -> Spec:
         },
         {
             "mark": text | {"fontWeight": {"expr": "datum.marked ? 'bold' : 'normal'"}},
-            "encoding": {"x": x | {"field": "across"}, "y": y | {"field": "down"}, "text": {"field": "text"}},
+            "encoding": {"x": _field("across"), "y": _field("down"), "text": {"field": "text"}},
         },
+        *([] if styles is None else [_unseen(box)]),
     ]
     rows = len(chart.y.labels)
     return {"data": {"values": cells}, "layer": layers, "height": min(max(24 * rows, min(44 * rows, 200)), _TALLEST)}
 
 
-def _plot(chart: Chart, width: int | None, *, tooltips: bool) -> Spec:
-    series = [one for one in chart.series if any(value is not None for value in one.y)]
-    layers = [_rule(chart)] if chart.rule is not None else []
+def _plot(chart: Chart, width: int | None, styles: Styles | None) -> Spec:
+    series = chart.drawn
     bars = [one for one in series if one.pen.is_bar]
-    layers = [_bar_layer(chart, one, place, len(bars)) for place, one in enumerate(bars)] + layers
+    layers = [_frame(chart, width), *(_bars(chart, one, place, len(bars)) for place, one in enumerate(bars))]
+    layers += [] if chart.rule is None else [_rule(chart)]
     # Drawn last is drawn on top, so guides and bands go first.
     for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.colour == INK, one.pen.width)):
-        layers += [] if one.pen.is_bar else _layers(chart, one, tooltips=tooltips)
-    plot: Spec = {"layer": [*layers, _legend([*series, *filter(None, [chart.bars])], chart, width)]}
-    if chart.bars:
-        plot = {"layer": [_bars(chart, chart.bars), plot], "resolve": {"scale": {"y": "independent"}}}
+        layers += [] if one.pen.is_bar else [_lines(chart, one)]
+    layers += [] if styles is None else [_positions(chart, styles)]
     height = min(_HEIGHT, round(0.52 * width)) if width else _HEIGHT
     if chart.sideways:
         height = min(max(len(chart.x.labels) * (12 + 6 * len(series)), _HEIGHT * 2 // 3), _TALLEST)
+    # Each chart keeps its own legend when it is joined to another.
+    plot = {"layer": layers, "resolve": {"scale": dict.fromkeys(_swatches([]), "independent")}}
+    if chart.bars:
+        plot = {"layer": [_volumes(chart, chart.bars), plot], "resolve": {"axis": {_channels(chart)[1]: "independent"}}}
     return plot | {"height": height}
 
 
-def _bar_layer(chart: Chart, series: Series, place: int, count: int) -> Spec:
-    (x, y), thickness = _channels(chart), 0.8 / count
-    start = place * thickness - 0.4
-    rows = _rows(chart, series, range(len(series.x)))
+def _frame(chart: Chart, width: int | None) -> Spec:
+    """One unseen point, which carries the axes and the legend. That goes by position, since names can repeat."""
+    x, y = _channels(chart)
+    encoding = {x: _axis("x", chart.x, chart), y: _axis("y", chart.y, chart)}
+    listed = [one for one in (*chart.drawn, chart.bars) if one and one.name]
+    names = [_short(one.name, _LONGEST_LABEL) for one in listed]
+    entry = math.ceil(max(map(len, names), default=0) * _LETTER + 32)
+    in_one_row = sum(len(name) * _LETTER + 32 for name in names)
+    # The plot's own width would not do here: it depends on the legend's.
+    margin = 60 + chart.sideways * _LETTER * min(max(map(len, chart.x.labels), default=0), _LONGEST_LABEL)
+    room = f"({width or 'room'} - {margin:.0f})"
+    columns = f"{room} > {in_one_row:.0f} ? 0 : max(1, floor({room} / {entry}))"
+    legend = _LEGEND | {"labelExpr": _pick(names), "columns": {"expr": columns}}
+    for channel, values in _swatches([one.pen for one in listed]).items() if listed else ():
+        scale = {"domain": list(range(len(listed))), "range": values}
+        encoding[channel] = {"field": "key", "type": "nominal", "scale": scale, "legend": legend}
+    point = next((point for one in chart.drawn for point in one.points), Point(0, 0))
+    mark = {"type": "point", "opacity": 0, "clip": True, "aria": False}
+    return {"data": {"values": [_row(point) | {"key": 0}]}, "mark": mark, "encoding": encoding}
+
+
+def _swatches(pens: Sequence[Pen]) -> dict[str, list[Any]]:
     return {
-        "data": {"values": [row | {"from": row["x"] + start, "to": row["x"] + start + thickness} for row in rows]},
-        "mark": {"type": "rect", "color": series.pen.colour, "clip": True, "aria": False},
-        "encoding": {
-            x: _position("x", chart.x, chart) | {"field": "from"},
-            f"{x}2": {"field": "to"},
-            y: _position("y", chart.y, chart),
-            f"{y}2": {"datum": 0},
-        },
+        "stroke": [pen.colour for pen in pens],
+        "fill": [pen.colour for pen in pens],
+        "shape": [pen.marker or (_LINE_SYMBOL if pen.width else "M-1.5,-0.9h3v1.8h-3z") for pen in pens],
+        "strokeDash": [list(pen.dash or (1, 0)) for pen in pens],
     }
 
 
-def titled(spec: Spec, chart: Drawing) -> Spec:
-    """For a chart that stands outside a report."""
-    return spec | {"title": {"text": _short(chart.title, 64), "subtitle": textwrap.wrap(chart.reading, 76)}}
-
-
-def thinned(x: Values, y: Values) -> list[int]:
-    """Which points to draw: the ends, the corners of long segments, and even steps between."""
-    points = np.array([x, y], dtype=float)
-    known = np.flatnonzero(np.isfinite(points).all(axis=0))
-    if len(known) > _STEPS:
-        points = points[:, known]
-        moves = np.hypot(*np.diff(points) / np.maximum(np.ptp(points, axis=1, keepdims=True), 1e-300))
-        step = moves.sum() / _STEPS or 1
-        keep = np.append(True, np.diff(np.cumsum(moves) // step, prepend=0) > 0) | np.append(moves > step, True)
-        known = known[keep]
-    return list(known.tolist())
-
-
-def _layers(chart: Chart, series: Series, *, tooltips: bool) -> list[Spec]:
-    pen, (x, y) = series.pen, _channels(chart)
-    rows = _rows(chart, series, thinned(series.x, series.y) if not pen.marker else range(len(series.x)))
+def _lines(chart: Chart, series: Series) -> Spec:
+    pen, (x, y), rows = series.pen, _channels(chart), [_row(point) for point in drawn_points(series)]
     if len(rows) == 1 and pen.width:
         pen = pen._replace(marker=pen.marker or "square")  # A line needs two points.
-    place = {x: _position("x", chart.x, chart), y: _position("y", chart.y, chart)}
-    span = place | {y: place[y] | {"field": "low"}, f"{y}2": {"field": "high"}}
+    place = {x: _field("x"), y: _field("y")}
+    span = place | {y: _field("low"), f"{y}2": {"field": "high"}}
     ink = {"color": pen.colour, "clip": True, "aria": False}
     layers: list[Spec] = []
-    if not pen.width and not pen.marker:
+    if pen.is_band:
         layers.append({"mark": {"type": "area", "orient": "vertical"} | ink, "encoding": span})
     elif any("low" in row for row in rows):
         mark = {"type": "rule", "strokeWidth": 1.25, "opacity": 0.75} | ink
@@ -132,31 +159,75 @@ def _layers(chart: Chart, series: Series, *, tooltips: bool) -> list[Spec]:
     if pen.width:
         mark = {"type": "line", "strokeWidth": pen.width, "strokeDash": list(pen.dash), "strokeJoin": "round"} | ink
         layers.append({"mark": mark | {"order": False}, "encoding": place})
-    if pen.marker or (tooltips and len(rows) > 2):
-        # Unseen points give a line its tooltips. Markers on the frame are left whole.
-        look = (
-            {"shape": pen.marker, "opacity": 1, "size": 64 if "triangle" in pen.marker else 42}
-            if pen.marker
-            else {"opacity": 0, "size": 120}
-        )
+    if pen.marker:
+        look = {"shape": pen.marker, "opacity": 1, "size": 64 if "triangle" in pen.marker else 42}
+        # Markers on the frame are left whole.
         beyond = any(not _within(row["x"], chart.x) or not _within(row["y"], chart.y) for row in rows)
-        mark = {"type": "point", "filled": True} | ink | look | {"clip": beyond}
-        tips = {"tooltip": _tooltip(chart, rows)} if tooltips else {}
-        layers.append({"mark": mark, "encoding": place | tips})
-    named = [{"calculate": _pick([formats.printable(series.name)], "0"), "as": "series"}]
-    return [{"data": {"values": rows}, "transform": named, "layer": layers}]
+        layers.append({"mark": {"type": "point", "filled": True} | ink | look | {"clip": beyond}, "encoding": place})
+    return {"data": {"values": rows}, "layer": layers}
 
 
-def _rows(chart: Chart, series: Series, kept: Sequence[int]) -> list[Spec]:
-    columns = {"x": series.x, "y": series.y, "low": series.low, "high": series.high}
-    rows = []
-    for at in kept:
-        row: Spec = {
-            key: float(f"{column[at]:.6g}") for key, column in columns.items() if len(column) and column[at] is not None
-        }
-        if "x" in row and "y" in row:
-            rows.append(row | {"at": formats.printable(chart.x.labels[round(row["x"])])} if chart.x.labels else row)
-    return rows
+def _bars(chart: Chart, series: Series, place: int = 0, count: int = 1) -> Spec:
+    (x, y), thickness = _channels(chart), 0.8 / count
+    start = place * thickness - 0.4
+    rows = [_row(point) | {"x": point.x + start, "to": point.x + start + thickness} for point in series.points]
+    return {
+        "data": {"values": rows},
+        "mark": {"type": "rect", "color": series.pen.colour, "clip": True, "aria": False},
+        "encoding": {x: _field("x"), f"{x}2": {"field": "to"}, y: _field("y"), f"{y}2": {"datum": 0}},
+    }
+
+
+def _volumes(chart: Chart, volumes: Series) -> Spec:
+    """Low bars on a scale of their own."""
+    layer, (_, y) = _bars(chart, volumes), _channels(chart)
+    tallest = max((point.y for point in volumes.points), default=0) or 1
+    axis = _AXIS | {"title": volumes.name, "titleColor": GREY, "titleAnchor": "start", "grid": False}
+    axis |= {"values": [0, float(f"{tallest:.2g}")], "format": ".2~s" if tallest >= 1000 else ".2~r"}
+    axis |= {"orient": "top"} if chart.sideways else {"orient": "right", "titleAngle": -90, "titleBaseline": "top"}
+    layer["encoding"][y] |= {"scale": {"domain": [0, chart.volume_top], "nice": False}, "axis": axis}
+    return {"layer": [layer], "resolve": {"scale": {y: "independent"}}}
+
+
+def _rule(chart: Chart) -> Spec:
+    return {
+        "data": {"values": [{"y": chart.rule}]},
+        "mark": {"type": "rule", "color": GREY, "aria": False},
+        "encoding": {_channels(chart)[1]: _field("y")},
+    }
+
+
+def _positions(chart: Chart, styles: Styles) -> Spec:
+    """A strip across the chart for each tooltip, reaching halfway to its neighbours."""
+    tips, (x, _) = tooltips(chart, styles), _channels(chart)
+    places = [tip.at for tip in tips]
+    if chart.x.labels:
+        spans = [(at - 0.5, at + 0.5) for at in places]
+    else:
+        first, last = chart.x.ends or (min(places, default=0), max(places, default=0))
+        spans = list(pairwise([first, *((left + right) / 2 for left, right in pairwise(places)), last]))
+    rows = [
+        {"x": _rounded(start), "to": _rounded(end), "tip": tip.text}
+        for tip, (start, end) in zip(tips, spans, strict=False)
+    ]
+    return {"data": {"values": rows}} | _unseen({x: _field("x"), f"{x}2": {"field": "to"}})
+
+
+def _unseen(place: Spec) -> Spec:
+    mark = {"type": "rect", "color": INK, "opacity": 0, "aria": False}
+    return {"mark": mark, "encoding": place | {"tooltip": {"field": "tip"}}}
+
+
+def _row(point: Point) -> Spec:
+    return {key: _rounded(value) for key, value in point._asdict().items() if value is not None}
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")
+
+
+def _field(name: str) -> Spec:
+    return {"field": name, "type": "quantitative"}
 
 
 def _channels(chart: Chart) -> tuple[str, str]:
@@ -167,120 +238,34 @@ def _within(value: float, axis: Axis) -> bool:
     return not axis.ends or axis.ends[0] <= value <= axis.ends[1]
 
 
-def _position(field: str, axis: Axis, chart: Chart) -> Spec:
+def _axis(field: str, axis: Axis, chart: Chart) -> Spec:
     if axis.labels:
-        return _categories(field, axis, down=chart.sideways)
-    guide: Spec = {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
-    scale: Spec = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
+        return _categories(axis, down=chart.sideways)
+    guide = _AXIS | {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
+    guide |= {"labelOverlap": True, "labelSeparation": 6, "grid": True}
     if field == "y" and chart.bars:
-        guide |= {"orient": "left", "grid": True}
-    return {"field": field, "type": "quantitative", "scale": scale, "axis": guide}
+        guide |= {"orient": "bottom" if chart.sideways else "left"}
+    scale = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
+    return _field(field) | {"scale": scale, "axis": guide}
 
 
-def _categories(field: str, axis: Axis, *, down: bool) -> Spec:
+def _categories(axis: Axis, *, down: bool) -> Spec:
     names = [_short(label, _LONGEST_LABEL) for label in axis.labels]
-    slanted = not down and max(map(len, names)) > 4 and sum(map(len, names)) > 44
-    guide = {
+    longest = max(map(len, names), default=0)
+    slanted = not down and longest > 4 and sum(map(len, names)) > 44
+    guide = _AXIS | {
         "title": _short(axis.title, 60),
         "values": list(range(len(names))),
         "tickCount": len(names),
         "labelExpr": _pick(names),
-        "labelOverlap": not down and len(names) > 12 and "greedy",
+        "labelOverlap": not down and len(names) > (25 if slanted else 12) and "greedy",
+        "labelSeparation": 0 if slanted else 6,
         "labelFlush": False,
         "labelAngle": -40 if slanted else 0,
         "grid": False,
     }
     scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": down}
-    return {"field": field, "type": "quantitative", "scale": scale, "axis": guide}
-
-
-def _tooltip(chart: Chart, rows: Sequence[Spec]) -> list[Spec]:
-    def number(field: str, title: str, axis: Axis) -> Spec:
-        return {"field": field, "title": title, "type": "quantitative", "format": ".2%" if axis.percent else ",.5~r"}
-
-    # Vega-Lite writes these titles into an expression, so a user's column name is not among them.
-    x = {"field": "at", "title": "At"} if chart.x.labels else number("x", chart.x.title.split(",")[0], chart.x)
-    ends = [number(end, f"95% {end}", chart.y) for end in ("low", "high") if any(end in row for row in rows)]
-    return [{"field": "series", "title": "Series"}, x, number("y", chart.y.title, chart.y), *ends]
-
-
-def _rule(chart: Chart) -> Spec:
-    _, y = _channels(chart)
-    return {
-        "data": {"values": [{"y": chart.rule}]},
-        "mark": {"type": "rule", "color": GREY, "aria": False},
-        "encoding": {y: _position("y", chart.y, chart)},
-    }
-
-
-def _bars(chart: Chart, bars: Series) -> Spec:
-    rows = [row | {"from": row["x"] - 0.4, "to": row["x"] + 0.4} for row in _rows(chart, bars, range(len(bars.x)))]
-    tallest = max((row["y"] for row in rows), default=0) or 1
-    axis = {"title": bars.name, "orient": "right", "grid": False, "values": [0, float(f"{tallest:.2g}")]}
-    axis |= {"format": ".2~s" if tallest >= 1000 else ".2~r", "titleAnchor": "start", "titleAngle": -90}
-    axis |= {"titleBaseline": "top", "titleFontWeight": "normal", "titleColor": GREY}
-    scale = {"domain": [0, tallest / _BAR_SHARE], "nice": False}
-    return {
-        "data": {"values": rows},
-        "mark": {"type": "rect", "color": bars.pen.colour, "aria": False},
-        "encoding": {
-            "x": _position("x", chart.x, chart) | {"field": "from"},
-            "x2": {"field": "to"},
-            "y": {"field": "y", "type": "quantitative", "scale": scale, "axis": axis},
-            "y2": {"datum": 0},
-            "tooltip": [{"field": "at", "title": "At"}, {"field": "y", "title": bars.name, "format": ",.6~r"}],
-        },
-    }
-
-
-def _legend(series: Sequence[Series], chart: Chart, width: int | None) -> Spec:
-    """A layer with no points, whose scales merge into one legend. It goes by position, since names can repeat."""
-    listed = [one for one in series if one.name]
-    names, pens = [_short(one.name, _LONGEST_LABEL) for one in listed], [one.pen for one in listed]
-    entry = math.ceil(max(map(len, names), default=0) * _LETTER + 32)
-    in_one_row = sum(len(name) * _LETTER + 32 for name in names)
-    # The plot's own width would not do here: it depends on the legend's.
-    margin = 60 + chart.sideways * _LETTER * min(max(map(len, chart.x.labels), default=0), _LONGEST_LABEL)
-    room = f"({width or 'containerSize()[0]'} - {margin:.0f})"
-    legend = {
-        "title": None,
-        "labelExpr": _pick(names),
-        "columns": {"expr": f"{room} > {in_one_row:.0f} ? 0 : max(1, floor({room} / {entry}))"},
-    }
-    ranges: dict[str, list[Any]] = {
-        "stroke": [pen.colour for pen in pens],
-        "fill": [pen.colour for pen in pens],
-        "shape": [_symbol(pen) for pen in pens],
-        "strokeDash": [list(pen.dash or (1, 0)) for pen in pens],
-    }
-    domain = list(range(len(listed)))
-    encoding = {
-        channel: {"field": "key", "type": "nominal", "scale": {"domain": domain, "range": values}, "legend": legend}
-        for channel, values in ranges.items()
-    }
-    return {"data": {"values": []}, "mark": {"type": "point", "aria": False}, "encoding": encoding if listed else {}}
-
-
-def _symbol(pen: Pen) -> str:
-    return pen.marker or (_LINE_SYMBOL if pen.width else "M-1.5,-0.9h3v1.8h-3z")
-
-
-def _theme(font: str) -> Spec:
-    text = {"labelFontSize": 11.5, "labelColor": INK, "labelLimit": 0}
-    return {
-        "font": font,
-        "background": "white",
-        "view": {"stroke": None},
-        "axis": text
-        | {"titleFontSize": 11.5, "titleFontWeight": "normal", "titleColor": INK, "titlePadding": 8}
-        | {"labelColor": "#55616e", "gridColor": "#e9edf1", "domain": False, "ticks": False, "labelPadding": 6},
-        "axisX": {"labelOverlap": True, "labelSeparation": 6},
-        "legend": text
-        | {"orient": "top", "direction": "horizontal", "offset": 12, "columnPadding": 14, "gridAlign": "each"}
-        | {"symbolSize": 60, "symbolStrokeWidth": 1.75, "symbolOpacity": 1, "symbolLimit": 0, "labelOffset": 9}
-        | {"symbolOffset": 5},
-        "title": {"anchor": "start", "color": INK, "fontSize": 14, "subtitleColor": GREY, "offset": 10},
-    }
+    return _field("x") | {"scale": scale, "axis": guide}
 
 
 def _short(label: str, most: int) -> str:

@@ -8,18 +8,17 @@
   good: ("#d5efe2", "#0d5a3a"),
 )
 #let statuses = (green: tones.good, amber: tones.warning, red: ("#f9dcd9", "#8c1d18"))
-#let is-pack = data.reports.len() > 1
 #let is-long(source) = source.at("long", default: false)
 
 // A word too long for its place may break anywhere.
-#let fitted(words) = if words.contains(regex("\\S{7}")) {
+#let fitted(words, after: none) = if words.contains(regex("\\S{7}")) {
   layout(room => {
     show regex("\\S{7,}"): word => context {
       if measure(word).width > room.width { word.text.clusters().map(box).join(h(0pt)) } else { box(word) }
     }
-    words
+    words + after
   })
-} else { words }
+} else { words + after }
 #let small(words) = text(8.4pt, muted, fitted(words))
 #let caption(title) = block(sticky: true, below: 6pt, text(10.5pt, weight: "bold", fitted(title)))
 
@@ -32,7 +31,7 @@
   line(length: 100%, stroke: 0.4pt + rule)
   title.slice(0, calc.min(title.len(), 50)).join() + if title.len() > 50 […]
   h(1fr)
-  [riskrank #data.reports.first().version #h(1.5em) Page #counter(page).display("1 of 1", both: true)]
+  [riskrank #data.version #h(1.5em) Page #counter(page).display("1 of 1", both: true)]
 })
 #show "A/E": box
 #show regex("[✓▲✕]"): set text(font: "DejaVu Sans Mono")
@@ -85,11 +84,35 @@
 }
 
 #let listing(title, columns, cells) = {
-  caption(title)
-  grid(columns: columns, inset: (y: 5pt), stroke: (top: 0.4pt + rule), ..cells.flatten())
+  if title != none { caption(title) }
+  grid(columns: columns, inset: (y: 4.5pt), stroke: (top: 0.4pt + rule), ..cells.flatten())
 }
 
-#let draw(source) = if source.kind == "Figure" {
+#let pointer(words, anchor) = context link(label(anchor), text(8.6pt, accent, {
+  words + ", page\u{a0}" + str(locate(label(anchor)).page())
+}))
+
+#let remarks(title, listed, anchors) = {
+  let widest = calc.max(..listed.map(one => one.first().len()), 0)
+  listing(title, (if widest > 8 { 76pt } else { 54pt }, 1fr), listed.map(((tag, tone, words, advice, evidence)) => {
+    let (fill, colour) = tones.at(tone).map(rgb)
+    let label = align(center, text(8pt, colour, weight: "bold", fitted(tag)))
+    (
+      pad(right: 10pt, top: -1.5pt, block(fill: fill, width: 100%, inset: (x: 2pt, y: 3pt), radius: 1.5pt, label)),
+      grid.cell(breakable: words.len() > 2000, {
+        let onward = if evidence in anchors [ #pointer(evidence, anchors.at(evidence))]
+        fitted(words, after: if advice == "" { onward })
+        if advice != "" { block(above: 4.5pt, text(muted, fitted(advice, after: onward))) }
+      }),
+    )
+  }))
+}
+
+#let facts(title, listed) = block(breakable: listed.flatten().sum(default: "").len() > 1500, width: 100%, {
+  listing(title, (84pt, 1fr), listed.map(((name, words)) => (pad(right: 6pt, text(muted, fitted(name))), fitted(words))))
+})
+
+#let draw(source, anchors) = if source.kind == "Figure" {
   block(breakable: false, {
     caption(source.title)
     image(source.file, width: 100%, alt: source.title)
@@ -105,52 +128,85 @@
     })
   }
 } else if source.kind == "Remarks" {
-  listing(source.title, (if source.remarks.any(one => one.first().len() > 8) { 76pt } else { 54pt }, 1fr), source.remarks.map(((tag, tone, words, advice, _)) => {
-    let (fill, colour) = tones.at(tone).map(rgb)
-    let label = align(center, text(8pt, colour, weight: "bold", tag))
-    (
-      pad(right: 10pt, top: -1.5pt, block(fill: fill, width: 100%, inset: (x: 2pt, y: 3pt), radius: 1.5pt, label)),
-      grid.cell(breakable: words.len() > 2000, fitted(words) + if advice != "" { block(above: 4.5pt, text(muted, fitted(advice))) }),
-    )
-  }))
+  remarks(source.title, source.remarks, anchors)
 } else {
-  block(breakable: source.facts.flatten().join().len() > 1500, width: 100%, {
-    listing(source.title, (84pt, 1fr), source.facts.map(((name, words)) => (text(muted, name), fitted(words))))
-  })
+  facts(source.title, source.facts)
 }
 
-#let lay(rows) = for row in rows {
+#let lay(rows, anchors, gap: 17pt) = for row in rows {
   let halves = row.len() > 1 or row.first().at("narrow", default: false)
-  block(above: 17pt, width: 100%, breakable: not halves or row.any(is-long), {
-    if halves { grid(columns: (1fr, 1fr), column-gutter: 18pt, ..row.map(draw)) } else { draw(row.first()) }
+  let drawn = row.map(source => draw(source, anchors))
+  block(above: gap, width: 100%, breakable: not halves or row.any(is-long), {
+    if halves { grid(columns: (1fr, 1fr), column-gutter: 18pt, ..drawn) } else { drawn.first() }
   })
 }
 
-#if is-pack {
-  text(26pt, weight: "bold", fitted(data.title))
-  v(10pt)
-  listing("Verdicts", (84pt, 1fr), data.reports.map(report => (strong(report.target), fitted(report.verdict))))
-  v(16pt)
-  caption("Contents")
-  show outline.entry.where(level: 1): it => block(above: 12pt, strong(it))
-  outline(title: none)
+#let sign-off = block(above: 14pt, breakable: false, {
+  let signatures = if data.signatories != () {
+    caption("Sign-off")
+    grid(
+      columns: (auto, 1.1fr, 1.3fr, 0.7fr), align: bottom, inset: (bottom: 4pt, right: 8pt), stroke: (bottom: 0.4pt + muted),
+      rows: (auto, ..data.signatories.map(_ => auto)),
+      ..("Role", "Name", "Signature", "Date").map(small),
+      ..data.signatories.map(((role, name)) => (pad(top: 17pt, text(muted, role)), fitted(name), [], [])).flatten(),
+    )
+  }
+  if data.particulars == () { signatures } else {
+    grid(columns: (1fr, 1.25fr), column-gutter: 18pt, facts("Particulars", data.particulars), signatures)
+  }
+})
+
+#let first-page(part) = {
+  text(9pt, accent, weight: "bold", fitted(part.source))
+  [#heading(level: 1, part.title)#label(part.anchor)]
+  text(muted, fitted(part.statement))
+  block(above: 10pt, width: 100%, stroke: (top: 0.4pt + rule), inset: (top: 8pt), grid(
+    columns: part.totals.map(_ => auto), column-gutter: 1fr, row-gutter: 5pt,
+    ..part.totals.map(((name, _)) => text(8.5pt, muted, name)),
+    ..part.totals.map(((_, value)) => text(12pt, weight: "bold", value)),
+  ))
+  block(above: 13pt, width: 100%, fill: wash, stroke: (left: 2.5pt + accent), inset: (x: 12pt, y: 10pt), text(11pt, fitted(part.verdict)))
+  lay(part.opening, part.anchors, gap: 14pt)
+  if part.particulars != () { block(above: 14pt, facts("Particulars", part.particulars)) }
 }
 
-#for report in data.reports {
-  pagebreak(weak: true)
-  text(9pt, accent, weight: "bold", fitted(report.source))
-  heading(level: 1, report.title)
-  text(muted, fitted(report.statement))
-  block(above: 10pt, width: 100%, stroke: (top: 0.4pt + rule), inset: (top: 8pt), grid(
-    columns: report.totals.map(_ => auto), column-gutter: 1fr, row-gutter: 5pt,
-    ..report.totals.map(((name, _)) => text(8.5pt, muted, name)),
-    ..report.totals.map(((_, value)) => text(12pt, weight: "bold", value)),
-  ))
-  block(above: 13pt, width: 100%, fill: wash, stroke: (left: 2.5pt + accent), inset: (x: 12pt, y: 10pt), text(11.5pt, fitted(report.verdict)))
-  lay(report.summary)
-  for section in report.sections {
-    heading(level: 2, section.title)
-    block(sticky: true, text(muted, section.lead))
-    lay(section.rows)
+#let chapters(listed, anchors) = for chapter in listed {
+  [#heading(level: 2, chapter.title)#label(chapter.anchor)]
+  if chapter.lead + chapter.detail != "" {
+    block(sticky: true, text(muted, chapter.lead) + if chapter.detail != "" [ #pointer("Detail", chapter.detail)])
   }
+  lay(chapter.blocks, anchors)
+}
+
+#if data.is_pack {
+  text(24pt, weight: "bold", fitted(data.title))
+  for part in data.parts {
+    block(above: 14pt, below: 6pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 7pt), {
+      text(13pt, accent, weight: "bold", fitted(part.target, after: h(1fr) + text(weight: "regular", pointer("In full", part.anchor))))
+    })
+    block(fitted(part.verdict))
+    if part.rules != none { draw(part.rules, (:)) }
+    if part.highlights != () { block(above: 8pt, remarks(none, part.highlights, part.anchors)) }
+  }
+  sign-off
+  block(above: 20pt, breakable: false, {
+    caption("Contents")
+    show outline.entry.where(level: 1): strong
+    outline(title: none, depth: 1)
+  })
+}
+
+#for part in data.parts {
+  pagebreak(weak: true)
+  first-page(part)
+  // The decision and its signatures come before the charts, which may then fall on the next page.
+  if not data.is_pack { sign-off }
+  lay(part.figures, part.anchors)
+  chapters(part.front, part.anchors)
+}
+
+#for part in data.parts {
+  pagebreak(weak: true)
+  heading(level: 1, if data.is_pack { part.target + ": detail" } else { "Detail" })
+  chapters(part.back, part.anchors)
 }

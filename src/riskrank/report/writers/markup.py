@@ -6,8 +6,9 @@ from typing import Any
 import jinja2
 
 from riskrank.report.formats import printable
-from riskrank.report.grid import INTERVAL, grid_of
-from riskrank.report.layout import rows_of
+from riskrank.report.grid import INTERVAL, grid_of, panels
+from riskrank.report.layout import is_wide, rows_of
+from riskrank.report.tidy import plain_rows
 
 
 def render(template: str, **values: Any) -> str:
@@ -25,6 +26,7 @@ def _environment() -> jinja2.Environment:
         finalize=lambda value: printable(value, lines=True) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals.update(grid_of=grid_of, rows_of=rows_of, INTERVAL=INTERVAL)
+    environment.globals.update(grid_of=grid_of, panels=panels, plain_rows=plain_rows, INTERVAL=INTERVAL)
+    environment.globals.update(rows_of=rows_of, is_wide=is_wide)
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment

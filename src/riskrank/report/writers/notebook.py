@@ -2,19 +2,24 @@
 
 import base64
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Protocol
 
 from riskrank.report import formats
-from riskrank.report.blocks import Column, Number, Reportable, ReportTable
+from riskrank.report.blocks import Cell, Column, Number, Reportable, ReportTable
 from riskrank.report.drawing import Drawing
 from riskrank.report.writers.markup import render
-
-if TYPE_CHECKING:
-    from riskrank.measures import tables
 
 _CHART_WIDTH = 440
 _MOST_ROWS = 30
 _END_ROWS = 5
+
+
+class Columnar(Protocol):
+    def __len__(self) -> int: ...
+
+    def to_dict(self) -> Mapping[str, Any]: ...
 
 
 def as_html(result: Reportable) -> str:
@@ -22,18 +27,27 @@ def as_html(result: Reportable) -> str:
     return render("notebook.html", reports=result.reports("page"), picture_of=_picture_of)
 
 
-def table_html(table: "tables.Table") -> str:
-    """A curve or table of a measure, under its attributes' names. A long one shows its two ends."""
+def table_html(table: Columnar, title: str = "") -> str:
+    """A curve or table under the names of its columns. A long one shows its two ends."""
     size = len(table)
     rows = [*range(size)] if size <= _MOST_ROWS else [*range(_END_ROWS), None, *range(size - _END_ROWS, size)]
     columns = [Column("", ["…" if at is None else str(at) for at in rows])]
     for name, column in table.to_dict().items():
-        values = {at: float(column[at]) for at in rows if at is not None and not math.isnan(column[at])}
-        style = formats.fitted(value for value in values.values() if math.isfinite(value))
-        columns.append(Column(name, ["…" if at is None else Number(values.get(at), style) for at in rows]))
-    return render(
-        "table.html", shown=ReportTable(type(table).__name__, columns, [f"{size:,} rows" if None in rows else ""])
-    )
+        values = ["…" if at is None else column[at] for at in rows]
+        style = formats.amounts(value for value in values if _is_number(value) and math.isfinite(value))
+        columns.append(Column(name, [_cell(value, style) for value in values]))
+    notes = [f"{size:,} rows" if None in rows else ""]
+    return render("table.html", shown=ReportTable(title or type(table).__name__, columns, notes))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _cell(value: Any, style: formats.Style) -> Cell:
+    if _is_number(value):
+        return Number(None if math.isnan(value) else float(value), style)
+    return "" if value is None else str(value)
 
 
 def _picture_of(chart: Drawing) -> str:

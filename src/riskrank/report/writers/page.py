@@ -6,15 +6,17 @@ from pathlib import Path
 
 import vl_convert
 
-from riskrank.report.blocks import Reportable, title_of
+from riskrank.report.blocks import Reportable
+from riskrank.report.document import Document
 from riskrank.report.files import write_whole
-from riskrank.report.vega import spec_of
+from riskrank.report.tooltips import table_styles
+from riskrank.report.vega import heading, spec_of
 from riskrank.report.writers.markup import render
 
 
 def content(result: Reportable) -> bytes:
-    reports = result.reports("page")
-    return render("page.html", title=title_of(reports), reports=reports, spec_of=spec_of, vega=_vega()).encode()
+    charting = {"spec_of": spec_of, "heading": heading, "table_styles": table_styles, "vega": _vega()}
+    return render("page.html", document=Document(result.reports("page")), **charting).encode()
 
 
 def _vega() -> str:

@@ -10,7 +10,8 @@ from typing import Any
 
 import typst
 
-from riskrank.report.blocks import Block, Figure, Report, Reportable, ReportTable, Section, title_of
+from riskrank.report.blocks import Block, Figure, Reportable, ReportTable
+from riskrank.report.document import Chapter, Document, Part
 from riskrank.report.formats import printable
 from riskrank.report.grid import INTERVAL, grid_of, panels, widths_of
 from riskrank.report.layout import is_narrow, rows_of
@@ -24,10 +25,9 @@ _CHART_WIDTH, _HALF_CHART_WIDTH = 830, 400
 
 
 def content(result: Reportable) -> bytes:
-    reports = result.reports("page")
-    document = _Document()
-    data = {"title": title_of(reports), "interval": INTERVAL, "reports": [document.report(one) for one in reports]}
-    sources = document.charts | {
+    document, typesetter = Document(result.reports("page")), _Typesetter()
+    data = vars(document) | {"interval": INTERVAL, "parts": [typesetter.part(part) for part in document.parts]}
+    sources = typesetter.charts | {
         "main.typ": (files("riskrank.report") / "templates" / "report.typ").read_bytes(),
         "report.json": json.dumps(_printable(data)).encode(),
     }
@@ -37,22 +37,29 @@ def content(result: Reportable) -> bytes:
         return typst.compile(Path(folder, "main.typ"))
 
 
-class _Document:
+class _Typesetter:
     def __init__(self) -> None:
         self.charts: dict[str, bytes] = {}
 
-    def report(self, report: Report) -> dict[str, Any]:
-        sections = [one._replace(blocks=one.argument) for one in report.sections if one.argument]
-        sections += [Section(f"{one.title}: detail", "", one.detail) for one in report.sections if one.detail]
-        sections.append(report.appendix)
-        if curves := report.curve_tables:
-            sections.append(Section("Points of the curves", "", curves))
+    def part(self, part: Part) -> dict[str, Any]:
+        report = part.report
         return {
-            **{key: getattr(report, key) for key in ("title", "target", "source", "statement", "verdict", "version")},
+            **{
+                key: getattr(report, key) for key in ("title", "target", "source", "statement", "verdict", "highlights")
+            },
+            "anchor": part.anchor,
+            "anchors": part.anchors,
+            "particulars": part.particulars,
             "totals": [(column.heading, column.values[0]) for column in grid_of(report.totals).columns],
-            "summary": self.rows([report.headline, *report.notices, *report.figures]),
-            "sections": [{"title": one.title, "lead": one.lead, "rows": self.rows(one.blocks)} for one in sections],
+            "rules": report.rules and _table(report.rules, _ROOM),
+            "opening": [[self.block(block, alone=True) | {"narrow": False}] for block in report.opening],
+            "figures": self.rows(report.figures),
+            "front": [self.chapter(chapter) for chapter in part.front],
+            "back": [self.chapter(chapter) for chapter in part.back],
         }
+
+    def chapter(self, chapter: Chapter) -> dict[str, Any]:
+        return chapter._asdict() | {"blocks": self.rows(chapter.blocks)}
 
     def rows(self, blocks: Sequence[Block]) -> list[list[dict[str, Any]]]:
         return [[self.block(block, alone=len(row) == 1) for block in row] for row in rows_of(blocks, _HALF_ROOM)]
@@ -65,7 +72,7 @@ class _Document:
             return kind | {"title": block.chart.title, "reading": block.chart.reading, "file": name}
         if isinstance(block, ReportTable):
             narrow = is_narrow(block, _HALF_ROOM)
-            return kind | _table(block, _HALF_ROOM if narrow else _ROOM) | {"narrow": narrow}
+            return _table(block, _HALF_ROOM if narrow else _ROOM) | {"narrow": narrow}
         return kind | block._asdict()
 
 
@@ -82,7 +89,8 @@ def _table(table: ReportTable, room: int) -> dict[str, Any]:
         math.ceil(len(max(row, key=len)) / 14) for row in zip(*(one.values for one in grid.columns), strict=True)
     )
     long = len(grid.details) > _MOST_UNBROKEN or lines > 3 * _MOST_UNBROKEN
-    return grid._asdict() | {"columns": None, "long": long, "panels": split, "details_are": table.details_are}
+    layout = {"kind": "ReportTable", "long": long, "panels": split, "details_are": table.details_are}
+    return grid._asdict() | {"columns": None} | layout
 
 
 def _printable(value: Any) -> Any:

@@ -1,14 +1,14 @@
 """A result as text, for a terminal or a pipe."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from riskrank.report.blocks import MARKS, Block, Remarks, Report, Reportable, ReportTable, Status
+from riskrank.report.blocks import MARKS, Block, Facts, Remark, Remarks, Report, Reportable, ReportTable, Status
 from riskrank.report.formats import printable
 from riskrank.report.grid import INTERVAL, Grid, TextColumn, grid_of, panels, widths_of
 
@@ -19,12 +19,12 @@ _STATUSES: dict[Status, str] = {"green": "green", "amber": "bold yellow", "red":
 _PLAIN_MARKS = str.maketrans("".join(MARKS.values()), "+!x")
 
 
-def show(result: Reportable, console: Console) -> None:
-    """Print one validation, or each of a pack."""
+def show(result: Reportable, console: Console, *, full: bool = False) -> None:
+    """Print the answer of one validation, or of each in a pack. ``full`` puts every table before it."""
     for number, report in enumerate(result.reports("terminal")):
         if number:
             console.line(2)
-        _Screen(console).report(report)
+        _Screen(console).report(report, full=full)
 
 
 def show_tables(title: str, source: str, tables: Sequence[ReportTable], console: Console) -> None:
@@ -32,6 +32,20 @@ def show_tables(title: str, source: str, tables: Sequence[ReportTable], console:
     screen.banner(title, source)
     for table in tables:
         screen.table(table)
+
+
+def _stacked(grid: Grid) -> Grid:
+    """With each row's standing and intervals on a line beneath it, which makes it half as wide."""
+    others = grid.columns[1:]
+    beneath = [[detail and f"  {detail}" for detail in grid.details], *(column.intervals for column in others)]
+    if not any(map(any, beneath)):
+        return grid
+    columns = [
+        column._replace(values=[*chain(*zip_longest(column.values, lower, fillvalue=""))], intervals=[])
+        for column, lower in zip(grid.columns, beneath, strict=True)
+    ]
+    title = grid.title + (f", with {INTERVAL}s" if any(column.intervals for column in others) else "")
+    return grid._replace(title=title, columns=columns, details=[""] * len(columns[0].values))
 
 
 class _Strip(NamedTuple):
@@ -51,21 +65,27 @@ class _Screen:
         self.reasons: dict[str, int] = {}
         self.notes: set[str] = set()
 
-    def report(self, report: Report) -> None:
+    def report(self, report: Report, *, full: bool) -> None:
         self.banner(report.title, report.source)
         self.prose(report.statement)
-        self.table(report.totals)
-        for section in report.sections:
-            self.blocks(section.blocks, report.verdict)
+        if full:
+            self.table(report.totals)
+            for section in report.sections:
+                self.blocks(section.blocks, report.verdict)
+        else:
+            self.prose("; ".join(f"{one.heading} {one.values[0]}" for one in grid_of(report.totals).columns), "dim")
+            self.table(report.headline)
         # The answer comes last, where the eye rests when the output stops.
         self.heading("Verdict")
         self.prose(report.verdict, "bold")
-        self.blocks(report.notices, "")
+        self.blocks([*filter(None, [report.rules]), *report.notices], "")
 
     def blocks(self, blocks: Sequence[Block], said_elsewhere: str) -> None:
         for block in blocks:
             if isinstance(block, ReportTable):
                 self.table(block)
+            elif isinstance(block, Facts):
+                self.remarks(Remarks(block.title, [Remark(name, "note", text) for name, text in block.facts]))
             elif isinstance(block, Remarks):
                 self.remarks(block._replace(remarks=[one for one in block.remarks if one.text not in said_elsewhere]))
 
@@ -84,7 +104,7 @@ class _Screen:
         if not block.remarks:
             return
         self.heading(block.title)
-        indent = max(len(remark.tag) for remark in block.remarks) + _GAP
+        indent = min(max(cell_len(self.spelt(one.tag)) for one in block.remarks), self.prose_width // 3) + _GAP
         for tag, tone, text, advice, _ in block.remarks:
             width = self.prose_width - indent
             lines = [
@@ -93,12 +113,13 @@ class _Screen:
                 if part
                 for line in self.wrapped(part, width)
             ]
-            tags = zip_longest([tag], lines, fillvalue="")
-            self.write([Text.assemble((str(start).ljust(indent), _TONES[tone]), line) for start, line in tags])
+            tags = zip_longest(self.wrapped(tag, indent - _GAP), lines, fillvalue="")
+            self.write([Text.assemble((set_cell_size(str(start), indent), _TONES[tone]), line) for start, line in tags])
 
     def table(self, table: ReportTable) -> None:
-        self.heading(table.title)
         grid = grid_of(table, self.reasons)
+        grid = _stacked(grid) if table.details_are == "Standing" else grid
+        self.heading(grid.title)
         # Text is spelt as it will be printed before it is measured.
         columns = [
             one._replace(heading=self.spelt(one.heading), values=[*map(self.spelt, one.values)]) for one in grid.columns
