@@ -91,6 +91,12 @@ def test_a_refusal_is_one_line_and_status_two(run, command, message):
     assert message in told
 
 
+def test_every_table_is_printed_on_request(run):
+    (_, short, _), (_, full, _) = (run(f"{VALIDATE} --by region {more}") for more in ("", "--full"))
+    assert all(region in full for region in demo.REGIONS)
+    assert not all(region in short for region in demo.REGIONS)
+
+
 def test_a_file_alone_gets_a_command_that_runs(run):
     status, printed, told = run("validate book.csv")
     assert (status, printed) == (2, "")

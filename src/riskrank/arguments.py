@@ -13,6 +13,7 @@ from riskrank.options import flag, refuse_unknown, switch
 from riskrank.settings import GROUPS, OPTIONS
 
 _FILE_HELP = "CSV, Excel, Parquet, Arrow, SAS, SPSS or Stata, or a folder of parts; - for standard input"
+_FULL_HELP = "print every table, not only the answer"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,6 +43,7 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
 
     demo = commands.add_parser("demo", help="simulate a book, validate it and write a report")
     demo.add_argument("book", nargs="?", choices=["motor", "credit"], default="motor")
+    demo.add_argument("--full", action="store_true", help=_FULL_HELP)
 
     _add_run(commands, "validate", "validate the models in a scored file", "--target TARGET --predicted COL")
 
@@ -73,6 +75,7 @@ def _add_run(commands: Any, name: str, purpose: str, needed: str) -> None:
         "--out", action="extend", nargs="+", metavar="FILE", help="write .html, .pdf, .docx, .xlsx or .json; repeatable"
     )
     command.add_argument("--settings", action=_Once, metavar="FILE", help="read options from a TOML file")
+    command.add_argument("--full", action="store_true", help=_FULL_HELP)
     command.add_argument("--json", action="store_true", help="print the result as JSON")
     for group in GROUPS:
         heading = re.sub("(?<=.)(?=[A-Z])", " ", group.__name__).lower()

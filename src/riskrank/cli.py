@@ -81,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _validate(given: dict[str, Any]) -> int:
-    as_json = given.pop("json", False)
+    as_json, full = given.pop("json", False), given.pop("full")
     if given["file"] and not any(given.get(name) for name in ("target", "predicted", "settings")):
         return _advise(given)
     with _progress_shown():
@@ -93,7 +93,9 @@ def _validate(given: dict[str, Any]) -> int:
     else:
         from riskrank.report.writers.terminal import show
 
-        show(result, _console())
+        show(result, _console(), full=full)
+        if not (full or given["out"]) and sys.stdout.isatty():
+            _tell("Add --full for every table, or --out report.html for the whole report.")
     for path in given["out"] or ():
         _tell(f"Wrote {path}")
     return DONE if result.passed else RULE_FAILED
@@ -114,7 +116,7 @@ def _demo(given: dict[str, Any]) -> int:
     from riskrank.demo import write_demo
 
     book, report, options = write_demo(given["book"])
-    status = _validate(options | {"file": str(book), "out": [report]})
+    status = _validate(options | {"file": str(book), "out": [report], "full": given["full"]})
     print(f"\nThe simulated book is in {book} and its report in {report}. To repeat this run:\n")
     print(f"{command_line(Settings.from_options(options), str(book))} --out {report}")
     return status
