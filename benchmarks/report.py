@@ -13,7 +13,7 @@ from statistics import median
 
 PLAIN = "--target pure-premium --loss loss --exposure exposure --predicted pp_glm --predicted pp_gbm"
 FULL = f"{PLAIN} --premium current_premium --by region --by driver_age --cap 100000"
-CASES = [("plain", ""), ("plain", ".html"), ("full", ""), ("full", ".html"), ("full", ".pdf"), ("full", ".xlsx")]
+CASES = [("plain", ""), ("plain", ".html"), *(("full", suffix) for suffix in ("", ".html", ".pdf", ".docx", ".xlsx"))]
 RUNS = 3
 
 

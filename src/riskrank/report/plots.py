@@ -54,10 +54,10 @@ class _Joinable(altair.TopLevelMixin):
         return {"image/svg+xml": vl_convert.vegalite_to_svg(self.to_dict()), "text/plain": repr(self)}
 
     def __or__(self, other: Any) -> Any:
-        return _Beside(hconcat=[self, other])  # type: ignore[list-item]
+        return _Beside(hconcat=[self, other])
 
     def __and__(self, other: Any) -> Any:
-        return _Stacked(vconcat=[self, other])  # type: ignore[list-item]
+        return _Stacked(vconcat=[self, other])
 
 
 class _Beside(_Joinable, altair.HConcatChart): ...

@@ -1,5 +1,7 @@
 """Which points of a long curve are drawn."""
 
+from typing import Any
+
 import numpy as np
 
 from riskrank.report.drawing import Point, Series
@@ -20,5 +22,5 @@ def drawn_points(series: Series) -> list[Point]:
         step = moves.sum() / _STEPS or 1
         keep = np.append(True, np.diff(np.cumsum(moves) // step, prepend=0) > 0) | np.append(moves > step, True)
         known = known[keep]
-    columns = [column for column in (series.x, series.y, series.low, series.high) if len(column)]
-    return [Point(*(column[at] for column in columns)) for at in known]  # type: ignore[arg-type]
+    columns: list[Any] = [column for column in (series.x, series.y, series.low, series.high) if len(column)]
+    return [Point(*(column[at] for column in columns)) for at in known.tolist()]

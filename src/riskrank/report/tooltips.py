@@ -95,7 +95,7 @@ def _positions(chart: Chart) -> list[float]:
 
 def _style(values: Values, axis: Axis, styles: Styles, otherwise: Style | None = None) -> Style:
     """That of the table which holds most of the values, so that a tooltip and its table agree."""
-    votes = Counter(styles[value] for value in values if value in styles)
+    votes = Counter(styles[value] for value in values if value and value in styles)
     if votes:
         return votes.most_common(1)[0][0]
     return otherwise or (formats.percentages(values) if axis.percent else formats.fitted(values))

@@ -33,7 +33,7 @@ def table_html(table: Columnar, title: str = "") -> str:
     rows = [*range(size)] if size <= _MOST_ROWS else [*range(_END_ROWS), None, *range(size - _END_ROWS, size)]
     columns = [Column("", ["…" if at is None else str(at) for at in rows])]
     for name, column in table.to_dict().items():
-        values = ["…" if at is None else column[at] for at in rows]
+        values: list[Any] = ["…" if at is None else column[at] for at in rows]
         style = formats.amounts(value for value in values if _is_number(value) and math.isfinite(value))
         columns.append(Column(name, [_cell(value, style) for value in values]))
     notes = [f"{size:,} rows" if None in rows else ""]

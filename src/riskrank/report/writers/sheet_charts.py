@@ -62,8 +62,9 @@ def _listed(chart: Chart) -> list[Series]:
         edge = one.pen._replace(colour="#b9c4cf", width=1)
         edges = [Series(f"{one.name}: {end}", edge, one.x, getattr(one, end)) for end in ("low", "high")]
         listed += edges if one.pen.is_band else [one]
-    has_room = listed and chart.x.labels and not any(one.pen.is_bar for one in listed)
-    return [one for one in [*listed, *filter(None, [has_room and chart.bars])] if one.points]
+    if chart.bars and chart.x.labels and listed and not any(one.pen.is_bar for one in listed):
+        listed.append(chart.bars)
+    return [one for one in listed if one.points]
 
 
 def _rows(chart: Chart, series: Series) -> list[list[Cell]]:
