@@ -1,6 +1,7 @@
 """How an option is declared, checked and named, on the command line and in Python."""
 
 import difflib
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from riskrank.targets import TARGETS, Target
 Check = Callable[[Any, str], Any]
 """Takes a value and the option's flag. Returns the clean value or refuses it."""
 
+BACKSLASHES = r"Put a Windows path in single quotes, as in file = 'C:\data\book.csv', or use forward slashes."
 _QUOTED_OR_FLAG = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|--(?P<name>[a-z][a-z-]*)(?: (?P<word>[a-z-]+))?""")
 
 
@@ -30,7 +32,11 @@ def label(value: Any, name: str) -> str:
 
 
 def path(value: Any, name: str) -> str:
-    return text(value.__fspath__() if hasattr(value, "__fspath__") else value, name)
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} is {value!r:.60}. Give a file's path.")
+    if re.search(r"[\b\t\n\f\r]", os.fsdecode(value)):
+        raise InputError(f"{name} is {value!r:.60}, in which a backslash was read as an escape. {BACKSLASHES}")
+    return os.fsdecode(value)
 
 
 def switch(value: Any, name: str) -> bool:

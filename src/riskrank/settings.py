@@ -1,9 +1,10 @@
 """Every option of a validation. The command line, a settings file and ``validate`` all fill in this one class."""
 
 import math
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from riskrank.errors import InputError
@@ -74,6 +75,7 @@ class WhatToValidate:
     trials: str | None = _one("the number of cases in each row of a table of grades", "COL")
     weight: str | None = _one("multiplies each row", "COL")
     safer: tuple[str, ...] = _many("a predicted column where higher is safer", "COL")
+    score: tuple[str, ...] = _many("a predicted column that only ranks, where higher is riskier", "COL")
     predicted_as: Literal["rate", "total", "probability"] | None = _one(
         "what the predictions are", choices=("rate", "total", "probability")
     )
@@ -236,6 +238,13 @@ class Settings(
         if settings.predicted_capped and not settings.cap:
             raise InputError("--predicted-capped needs --cap, the cap that the models were fitted with.")
         return settings
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Settings":
+        """As a result holds them. They once ran, so limits that have been set since do not apply."""
+        refuse_unknown(stored, OPTIONS)
+        values = {name: replace(OPTIONS[name], most=sys.maxsize).checked(value, name) for name, value in stored.items()}
+        return cls(**values)
 
     @property
     def predicts(self) -> Target:

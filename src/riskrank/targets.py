@@ -40,6 +40,11 @@ class Target:
         return self.kind == "money"
 
     @property
+    def is_counted(self) -> bool:
+        """Whether the mean alone gives the outcome a distribution."""
+        return self.kind in ("events", "counts")
+
+    @property
     def is_price(self) -> bool:
         """Whether a prediction is money for each unit of exposure, as a premium is."""
         return self.is_money and self.denominator == "exposure"

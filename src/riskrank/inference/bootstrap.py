@@ -7,7 +7,7 @@ import numpy as np
 
 from riskrank.errors import UndefinedError
 from riskrank.inference.intervals import NO_VARIANCE, ROUNDING, TOO_FEW_EVENTS, Comparison, Interval
-from riskrank.inference.recipes import Call, statistic_of
+from riskrank.inference.measure import Call, Statistic
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import add_up
 from riskrank.ranking.ordering import order_by
@@ -50,9 +50,9 @@ def _draw(units: int, stream: np.uint64) -> Integers:
 def bootstrap(calls: Sequence[Call], cluster: Floats | None, level: float, resamples: int, seed: int) -> Interval:
     """The percentile interval of one call's measure, or the comparison of two calls'."""
     rows = _in_standard_order(calls, cluster)
-    calls = [replace(call, sample=call.sample.at(rows)) for call in calls]
+    calls = [call._replace(sample=call.sample.at(rows)) for call in calls]
     sample = calls[0].sample
-    statistics = [statistic_of(call, as_difference=len(calls) == 2) for call in calls]
+    statistics = [_statistic(call._replace(is_compared=len(calls) == 2)) for call in calls]
     copies = sample.floats(sample.copies)
     draw = _drawing(
         copies if sample.copies is not None else None, None if cluster is None else cluster[rows], len(rows)
@@ -76,6 +76,12 @@ def bootstrap(calls: Sequence[Call], cluster: Floats | None, level: float, resam
     parts = spans(resamples, 25 if len(rows) > _LEAST_THREADED_ROWS else resamples)
     values = np.concatenate(in_parallel(lambda part: list(map(resample, streams[part])), parts))
     return _summarised(value, values[np.isfinite(values)], resamples, level, is_difference=len(calls) == 2)
+
+
+def _statistic(call: Call) -> Statistic:
+    """The sample's own copies give way to the numbers drawn."""
+    assert call.measure.resampled
+    return call.measure.resampled(call._replace(sample=call.sample._replace(copies=None)))
 
 
 def _in_standard_order(calls: Sequence[Call], cluster: Floats | None) -> Integers:

@@ -1,135 +1,160 @@
-"""Each measure's value and influence, from the totals of a study and the columns that its rankings attach."""
+"""A study's measures with their intervals, after the last pass over its rows."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from riskrank.inference.variance import Derived, Estimate
-from riskrank.measures.concordance import SAME_OUTCOME
-from riskrank.measures.lift import NOTHING_EXPECTED
-from riskrank.measures.lorenz import LEAST_MAX_GINI, SAME_RATE
-from riskrank.measures.ranked import NO_ACTUAL, ONE_CLASS
-from riskrank.measures.scores import Score
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.errors import UndefinedError
+from riskrank.inference.claims import Claims, claims_in
+from riskrank.inference.intervals import TOO_FEW_EVENTS, Comparison, Interval, paired, symmetric, wilson
+from riskrank.inference.measure import Measure
+from riskrank.inference.study import Study, name_of
+from riskrank.inference.variance import Error, Influence, Name, standard_errors
+from riskrank.ranking.levels import WHOLE
+from riskrank.ranking.rows import Floats
+from riskrank.records import Difference, Estimate
 
-_WITHIN_ONE = (-1.0, 1.0)
-
-
-class Totals(NamedTuple):
-    """For each level. ``units`` are rows or obligors, and ``events`` those of them with an actual above zero."""
-
-    actual: Floats
-    exposure: Floats
-    units: Floats
-    events: Floats
+Pair = tuple[str, str, Measure]
+"""A model's key, that of the model to subtract, and the measure."""
 
 
-def gini(balance: Floats, actual: Floats, exposure: Floats, term: str, axis: str = "exposure") -> Estimate:
-    """Leaving out a unit takes its term from the balance and its amounts from the totals."""
-    value = over(balance, actual * exposure)
-
-    def influence(unit: Batch, level: Level) -> Floats:
-        without = (actual[level] - unit["actual"]) * (exposure[level] - unit[axis])
-        change: Floats = value[level] - (balance[level] - unit[term]) / without
-        return change
-
-    return Estimate(value, NO_ACTUAL, ("actual", axis, term), influence, leaves_out=True, bounds=_WITHIN_ONE)
-
-
-def normalized_gini(balance: Floats, best: Floats, totals: Totals, term: str, best_term: str) -> Estimate:
-    defined = over(best, totals.actual * totals.exposure) >= LEAST_MAX_GINI
-    value = over(balance, best * defined)
-
-    def influence(unit: Batch, level: Level) -> Floats:
-        change: Floats = value[level] - (balance[level] - unit[term]) / (best[level] - unit[best_term])
-        return change
-
-    reason = SAME_RATE if (totals.actual > 0).all() else NO_ACTUAL
-    return Estimate(value, reason, (term, best_term), influence, leaves_out=True, bounds=_WITHIN_ONE)
-
-
-def accuracy_ratio(balance: Floats, totals: Totals, term: str) -> Estimate:
-    """DeLong's: each class's placements, centred, over one less than the size of the class."""
-    events, others = totals.actual, totals.exposure - totals.actual
-    value = np.clip(over(balance, events * others), -1, 1)
-    sizes = np.array([totals.units - totals.events, totals.events])
-    with np.errstate(all="ignore"):
-        unbiased = np.sqrt(sizes / (sizes - 1))
-        per_term, per_weight = unbiased / (events * others), unbiased * value / np.array([others, events])
-
-    def influence(row: Batch, level: Level) -> Floats:
-        is_event = row["actual"] > 0
-        scale, centre = (np.where(is_event, pair[1][level], pair[0][level]) for pair in (per_term, per_weight))
-        change: Floats = row[term] * scale - row["exposure"] * centre
-        return change
-
-    return Estimate(value, ONE_CLASS, ("actual", "exposure", term), influence, tails="normal", bounds=_WITHIN_ONE)
-
-
-def somers_d(agreements: Floats, comparables: Floats, agreement: str, comparable: str) -> Estimate:
-    """The infinitesimal jackknife. The totals count every pair twice."""
-    value = np.clip(over(agreements, comparables), -1, 1)
-
-    def influence(row: Batch, level: Level) -> Floats:
-        change: Floats = row["exposure"] * (row[agreement] - value[level] * row[comparable]) * (2 / comparables[level])
-        return change
-
-    return Estimate(
-        value, SAME_OUTCOME, ("exposure", agreement, comparable), influence, tails="influence", bounds=_WITHIN_ONE
-    )
-
-
-def cumulative_lift(bands: Batch, top: float, key: str, edge: tuple[float, float]) -> Estimate:
-    """``bands`` are the four that the cut and a window around it make. One level only.
-
-    Leaving out a unit also moves the cut, which brings in or drops exposure at the rate found in the window.
+class Estimates:
+    """``no_intervals`` says why rows give no standard errors, if they do not. A study of levels borrows the size of
+    its claims from the ``whole`` portfolio.
     """
-    actual, riskiest = bands["actual"].sum(keepdims=True), bands["actual"][2:].sum(keepdims=True)
-    value = over(riskiest / top, actual)
-    window = bands["exposure"][1:3].sum()
-    marginal_rate = bands["actual"][1:3].sum() / window if window > 0 else 0.0
 
-    def contribution(row: Batch) -> Floats:
-        within = (row[key] > edge[0]) + (row[key] == edge[0]) * edge[1]
-        own: Floats = row["actual"] * within - marginal_rate * row["exposure"] * (within - top)
-        return own
+    def __init__(
+        self,
+        study: Study,
+        pairs: Sequence[Pair] = (),
+        no_intervals: str | None = None,
+        whole: "Estimates | None" = None,
+    ) -> None:
+        self.study, self.no_intervals, self._whole = study, no_intervals, whole or self
+        named = [(self._compared(first, measure), self._compared(second, measure)) for first, second, measure in pairs]
+        self._influences = study.influences | {_contrast(name): each for name, each in study.contrasts.items()}
+        wanted = {*study.influences, *(name for pair in named for name in pair)}
+        defined = {
+            name: each for name, each in self._influences.items() if name in wanted and np.isfinite(each.value).any()
+        }
+        self._errors = {} if no_intervals else standard_errors(study.rows, study.levels, defined, [*dict.fromkeys(named)])
 
-    def influence(unit: Batch, _: Level) -> Floats:
-        change: Floats = value - (riskiest - unit[f"top:{key}"]) / ((actual - unit["actual"]) * top)
-        return change
+    def estimate(self, key: str, measure: Measure, at: int = 0) -> Estimate:
+        value = partial(self.value, key, measure, at)
+        if measure.interval != "analytic":
+            return Estimate.of(value)
+        is_sum = self._influences[name_of(key, measure)].limits == "claims"
+        reason = self.no_claim_limits if is_sum else self.no_intervals
+        return Estimate.of(value, reason or partial(self.interval, key, measure, at))
 
-    derived = {f"top:{key}": Derived(("actual", "exposure", key), contribution)}
-    reads, bounds = ("actual", *derived), (0.0, 1 / top)
-    return Estimate(value, NO_ACTUAL, reads, influence, leaves_out=True, bounds=bounds, is_share=True, derived=derived)
+    def difference(self, first: str, second: str, measure: Measure, at: int = 0) -> Difference:
+        test = self.no_intervals or partial(self.comparison, first, second, measure, at)
+        return Difference.of(partial(self._gap, first, second, measure, at), test if measure.interval == "analytic" else None)
+
+    def value(self, key: str, measure: Measure, at: int = 0) -> float:
+        value = _defined(self._influences[name_of(key, measure)], at)
+        return (1 + value) / 2 if measure.halves else value
+
+    def error(self, key: str, measure: Measure) -> Error:
+        return _scaled(self._errors[name_of(key, measure)], measure)
+
+    def interval(self, key: str, measure: Measure, at: int = 0, level: float = 0.95) -> Interval:
+        influence, value = self._influences[name_of(key, measure)], self.value(key, measure, at)
+        if influence.limits == "claims":
+            if self.too_few_sizes:
+                raise UndefinedError(TOO_FEW_EVENTS)
+            return Interval(value, *(float(column[at]) for column in self._claim_limits(key, level)))
+        if influence.limits == "share":
+            return wilson(value, self.error(key, measure), at, level, influence.whole)
+        return symmetric(value, self.error(key, measure), at, level, measure.bounds)
+
+    def comparison(self, first: str, second: str, measure: Measure, at: int = 0, level: float = 0.95) -> Comparison:
+        gap = self._gap(first, second, measure, at)
+        error = self._errors[self._compared(first, measure), self._compared(second, measure)]
+        return paired(gap, _scaled(error, measure), level, at)
+
+    @property
+    def clusters(self) -> int:
+        """How many clusters the errors rest on; zero without any."""
+        return next((error.clusters for error in self._errors.values()), 0)
+
+    @property
+    def no_claim_limits(self) -> str | None:
+        """Why sums of claims have no interval, if they have none. The counts of groups are still Poisson."""
+        return None if self.study.conventions.kind == "counts" else self.no_intervals
+
+    @property
+    def too_few_sizes(self) -> bool:
+        """Counts have an interval even when there are none, but one amount says nothing about how amounts vary."""
+        return self.study.conventions.kind == "money" and self._whole.study.totals.events.sum() < 2
+
+    @cached_property
+    def claims(self) -> Claims:
+        """What the whole portfolio's ledger says about the claims that a part might have had."""
+        if self._whole is not self:
+            return self._whole.claims
+        claims = claims_in(self.study.rows, self.study.conventions.kind, *self.study.conventions.ledger)
+        sums = [name for name in self.study.influences if name in self._errors and self._influences[name].limits == "claims"]
+        return replace(claims, design_effect=self._design_effect(sums[0], claims)) if sums else claims
+
+    def _design_effect(self, name: Name, claims: Claims) -> float:
+        """How far the variance of a portfolio's A/E exceeds the formula's, through clusters or uneven weights."""
+        study, effect = self.study, 1.0
+        found = independent = float(self._errors[name].se[0]) ** 2
+        if "cluster" in study.rows.columns:
+            alone = study.rows.select([column for column in study.rows.columns if column != "cluster"])
+            independent = float(standard_errors(alone, WHOLE, {name: study.influences[name]})[name].se[0]) ** 2
+            effect = max(1.0, found / independent) if independent > 0 else 1.0
+        actual, exposure = study.totals[:2]
+        if claims.kind == "events" and 0 < actual < exposure and not math.isclose(claims.non_event_weight, claims.size):
+            by_formula = claims.variance(actual, np.array([claims.spread]), exposure) / study.weighted_sum(name[0]) ** 2
+            effect *= max(1.0, independent / float(by_formula[0]))
+        return effect
+
+    def _claim_limits(self, key: str, level: float) -> list[Floats]:
+        """The standard error and skew-aware limits of actual over expected, for each level."""
+
+        def compute() -> list[Floats]:
+            sums = *self.study.ledger, self.study.totals.exposure
+            with np.errstate(all="ignore"):
+                amounts = np.sqrt(self.claims.variance(*sums)), *self.claims.limits(*sums, level)
+                return [amount / self.study.weighted_sum(key) for amount in amounts]
+
+        limits: list[Floats] = self.study.once(("claim limits", key, level), compute)
+        return limits
+
+    def _compared(self, key: str, measure: Measure) -> Name:
+        name = name_of(key, measure)
+        return _contrast(name) if measure.estimated.contrast else name
+
+    def _gap(self, first: str, second: str, measure: Measure, at: int) -> float:
+        own, other = (_defined(self._influences[self._compared(key, measure)], at) for key in (first, second))
+        return (own - other) / (2 if measure.halves else 1)
 
 
-def actual_to_expected(totals: Floats, expected: Floats, actual: str, key: str) -> Estimate:
-    value = over(totals, expected)
+def gap_between(first: Estimate, second: Estimate, freedom: float) -> Difference:
+    """One figure minus another that comes from other rows."""
+    if first.value is None or second.value is None:
+        return Difference.undefined(str(first.reason or second.reason))
+    gap = first.value - second.value
+    if not (first.se and second.se):
+        return Difference.of(lambda: gap, first.reason or second.reason)
+    error = Error(np.array([math.hypot(first.se, second.se)]), np.array([freedom]), np.array([np.inf]))
+    return Difference.of(lambda: gap, partial(paired, gap, error, 0.95))
 
-    def influence(row: Batch, level: Level) -> Floats:
-        change: Floats = (row[actual] - value[level] * row[key] * row["exposure"]) / expected[level]
-        return change
 
-    return Estimate(value, NOTHING_EXPECTED, (actual, "exposure", key), influence)
+def _contrast(name: Name) -> Name:
+    return name[0], f"{name[1]} contrast"
 
 
-def mean_cost(
-    score: Score, total: Floats, exposure: Floats, reads: tuple[str, str, str], scale: float, *, less_own: bool
-) -> Estimate:
-    """A score of the prediction times ``scale``. Without ``less_own`` it lacks the term that two models share.
+def _defined(influence: Influence, at: int) -> float:
+    if not np.isfinite(influence.value[at]):
+        raise UndefinedError(influence.reason)
+    return float(influence.value[at])
 
-    ``reads`` are the columns of actual, exposure and prediction.
-    """
-    value = over(np.where(np.isfinite(total), total, np.nan), exposure)
 
-    def influence(row: Batch, level: Level) -> Floats:
-        actual, sizes, rates = (row[name] for name in reads)
-        costs = score.costs(actual, sizes, rates * scale)
-        if less_own:
-            costs -= score.own_costs(actual, sizes)
-        change: Floats = (costs - value[level] * sizes) / exposure[level]
-        return change
-
-    return Estimate(value, score.bad_prediction, reads, influence, tails="influence", bounds=(0, np.inf))
+def _scaled(error: Error, measure: Measure) -> Error:
+    return replace(error, se=error.se / 2) if measure.halves else error

@@ -61,20 +61,14 @@ def wilson(value: float, error: Error, at: int, level: float, most: float) -> In
     return Interval(value, plain.se, most * (centre - margin) / (1 + pull), most * (centre + margin) / (1 + pull))
 
 
-def paired(difference: float, error: Error, level: float) -> Comparison:
-    if abs(difference) <= ROUNDING and error.se[0] <= ROUNDING:
+def paired(difference: float, error: Error, level: float, at: int = 0) -> Comparison:
+    if abs(difference) <= ROUNDING and error.se[at] <= ROUNDING:
         return Comparison(0.0, 0.0, 0.0, 0.0, 1.0)  # The models agree on every row.
-    found = symmetric(difference, error, 0, level)
-    return Comparison(**vars(found), p=2 * lower_tail(-abs(difference) / found.se, float(error.freedom[0])))
+    found = symmetric(difference, error, at, level)
+    return Comparison(**vars(found), p=2 * lower_tail(-abs(difference) / found.se, float(error.freedom[at])))
 
 
 def lower_tail(statistic: float, freedom: float) -> float:
     return float(stdtr(freedom, statistic))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjust p-values for how many were looked at, by Holm's step-down method."""
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
-    return [min(1.0, float(p)) for p in adjusted]

@@ -1,141 +1,128 @@
-"""Several models on the same rows: the rankings that their measures need, and the estimates that follow.
+"""Several models on the same rows: one ordering for each model, and one by outcome, serve all their measures."""
 
-The rows of a study have the columns ``actual`` and ``exposure`` (both weighted), ``count`` (sampled units, zero for a
-row that adds nothing) and a key for each model. ``outcome``, the observed rate, is needed by the measures that compare
-with hindsight, and ``cluster`` is optional.
-"""
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
-
-from riskrank.inference import estimates
-from riskrank.inference.estimates import Totals
-from riskrank.inference.variance import Estimate
-from riskrank.measures.ranked import NO_ACTUAL, ONE_CLASS
-from riskrank.measures.roc import AVERAGE_PRECISION, KS
-from riskrank.measures.scores import Score
-from riskrank.ranking.balance import EXPECTED_BALANCE, balance, balance_terms
-from riskrank.ranking.bands import between, edge_of
-from riskrank.ranking.groups import Job
+from riskrank.inference.measure import Jobs, Measure, Take
+from riskrank.inference.variance import Influence, Name
+from riskrank.inputs.arrays.sample import Sample
+from riskrank.progress import announce
 from riskrank.ranking.levels import WHOLE, Levels
-from riskrank.ranking.pairs import across_cells, comparable, within_cells
-from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Rows
-from riskrank.ranking.walk import Attachment, Walked, walk
+from riskrank.ranking.walk import Walked, walk
+from riskrank.targets import Kind
 
-Jobs = Mapping[str, Job[Any]]
+OUTCOME = "outcome"
+"""The column of observed rates, and the key of the measures that need no prediction."""
 
-BY_BALANCE = frozenset({"lorenz_gini", "normalized_gini", "accuracy_ratio"})
-BY_HINDSIGHT = frozenset({"max_gini", "normalized_gini", "somers_d"})
-BOOTSTRAP_ONLY = frozenset({"ks", "average_precision"})
-_PLAIN_JOBS = {"expected_gini": EXPECTED_BALANCE, "ks": KS, "average_precision": AVERAGE_PRECISION}
+
+class Sums(NamedTuple):
+    """For each level. ``units`` are rows or obligors, and ``events`` those of them with an actual above zero."""
+
+    actual: Floats
+    exposure: Floats
+    units: Floats
+    events: Floats
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How a study's measures read its rows."""
+
+    kind: Kind = "money"
+    power: float = 1.0
+    top: float = 0.5
+    ledger: tuple[str, str] = ("actual", "spread")
+    """The columns of the actual on which level is judged, and of its spread."""
+    rated: tuple[str, str] = ("actual", "exposure")
+    """The columns of actual and exposure that are zero on rows which were never at risk, and so have no rate."""
+    rescales: bool = False
+    """Whether predictions are brought to the total actual before they are scored."""
+
+
+def study_columns(sample: Sample) -> Batch:
+    """What every study needs: ``actual`` and ``exposure``, weighted, and the ``count`` of sampled units.
+
+    A study's rows also have a key for each model, and may have ``OUTCOME``, the ledger's columns and ``cluster``.
+    """
+    actual, exposure = sample.weighted(sample.actual), sample.weighted(sample.exposure)
+    adds_something = (actual != 0) | (exposure != 0)
+    return {"actual": actual, "exposure": exposure, "count": sample.floats(sample.copies) * adds_something}
 
 
 class Study:
-    """Collects ``estimates`` by model key and measure. Those of the outcome alone are under the key "outcome"."""
+    def __init__(
+        self, rows: Rows, conventions: Conventions, levels: Levels = WHOLE, walker: Callable[..., Walked] = walk
+    ) -> None:
+        self.rows, self.conventions, self.levels, self._walk = rows, conventions, levels, walker
+        self.totals = Sums(*levels.totals(rows, ("actual", "exposure", "count"), _basic_terms))
+        self.taken: dict[str, dict[str, Any]] = {}
+        """What the jobs of each ordering gave, by key."""
+        self.cell_counts: dict[str, int] = {}
+        self.influences: dict[Name, Influence] = {}
+        self.contrasts: dict[Name, Influence] = {}
+        self._kept: dict[object, Any] = {}
 
-    def __init__(self, rows: Rows, levels: Levels = WHOLE, walker: Callable[..., Walked] = walk) -> None:
-        self.rows, self.levels, self._walk = rows, levels, walker
-        self.totals = Totals(*levels.totals(rows, ("actual", "exposure", "count"), _basic_terms))
-        self.estimates: dict[tuple[str, str], Estimate] = {}
-        self.results: dict[str, dict[str, Any]] = {}
-        """What each ranking's jobs gave, by key."""
-        self._cell_counts: dict[str, int] = {}
-        self._expected: dict[str, Floats] = {}
+    def run(
+        self,
+        measures: Mapping[str, Iterable[Measure]],
+        jobs: Mapping[str, Jobs] | None = None,
+        names: Mapping[str, str] | None = None,
+    ) -> "Study":
+        """Estimate each key's measures. Further ``jobs`` share the orderings, which are announced by ``names``."""
+        wanted = [(key, each) for key, own in measures.items() for each in dict.fromkeys(m.estimated for m in own)]
+        takes: dict[str, list[Take]] = {key: [] for key in [*measures, OUTCOME]}
+        for key, measure in wanted:
+            if measure.by_prediction:
+                takes[key].append(measure.by_prediction(self, key))
+        for key in takes:
+            if key == OUTCOME:  # Only now, since these build on what the other orderings found.
+                takes[key] = [measure.by_outcome(self, model) for model, measure in wanted if measure.by_outcome]
+            if takes[key]:
+                announce(f"Ranking by {(names or {}).get(key, key)}")
+                self._order(key, [*takes[key], Take((jobs or {}).get(key, {}))])
+        for key, measure in wanted:
+            if measure.influence:
+                self.influences[name_of(key, measure)] = measure.influence(self, key)
+            if measure.contrast:
+                self.contrasts[name_of(key, measure)] = measure.contrast(self, key)
+        return self
 
-    def rank(self, key: str, measures: Collection[str], jobs: Jobs | None = None, top: float = 0.5) -> None:
-        """Rank by one model. Measures that compare with hindsight are finished by ``rank_outcomes``."""
-        wanted, term, attachments = set(measures), f"term:{key}", []
-        own: dict[str, Job[Any]] = {name: job for name, job in _PLAIN_JOBS.items() if name in wanted}
-        if wanted & BY_BALANCE:
-            own["balance"] = balance()
-            attachments.append(balance_terms(term))
-        if "somers_d" in wanted:
-            attachments.append(within_cells(f"agreement:{key}", f"cell:{key}"))
-        if "cumulative_lift" in wanted:
-            window = min(0.05, top / 2, (1 - top) / 2)
-            own["window"] = between(1 - top + np.array([-window, 0, window]), ("actual", "exposure"))
-            own["edge"] = edge_of(top)
-        found = self._run(key, own | dict(jobs or {}), attachments)
+    def once(self, name: object, compute: Callable[[], Any]) -> Any:
+        """Keep what costs a pass over the rows, for the next measure that asks for it."""
+        if name not in self._kept:
+            self._kept[name] = compute()
+        return self._kept[name]
 
-        actual, exposure = self.totals.actual, self.totals.exposure
-        has_both_classes = actual * (exposure - actual) > 0
-        recipes: dict[str, Callable[[], Estimate]] = {
-            "lorenz_gini": lambda: estimates.gini(found["balance"], actual, exposure, term),
-            "accuracy_ratio": lambda: estimates.accuracy_ratio(found["balance"], self.totals, term),
-            "cumulative_lift": lambda: estimates.cumulative_lift(found["window"], top, key, found["edge"]),
-            "expected_gini": lambda: Estimate(over(found["expected_gini"], self.expected(key) * exposure), NO_ACTUAL),
-            "ks": lambda: Estimate(np.where(has_both_classes, found["ks"], np.nan), ONE_CLASS),
-            "average_precision": lambda: Estimate(
-                np.where(has_both_classes, found["average_precision"], np.nan), ONE_CLASS
-            ),
-        }
-        self.estimates.update({(key, name): recipe() for name, recipe in recipes.items() if name in wanted})
+    def sums(self, *columns: str) -> Floats:
+        """The total of each column, by level."""
+        return self.levels.totals(self.rows, columns, lambda batch: [batch[name] for name in columns])
 
-    def rank_outcomes(self, keys: Sequence[str], measures: Collection[str], jobs: Jobs | None = None) -> None:
-        """Rank by observed rate, once for all the models that ``rank`` has been through."""
-        attachments = [balance_terms("term:outcome")]
-        if "somers_d" in measures:
-            attachments.append(comparable("comparable"))
-            attachments += [across_cells(f"agreement:{key}", f"cell:{key}", self._cell_counts[key]) for key in keys]
-        best = self._run("outcome", {"balance": balance(), **(jobs or {})}, attachments)["balance"]
-        if "max_gini" in measures:
-            self.estimates["outcome", "max_gini"] = estimates.gini(best, *self.totals[:2], "term:outcome")
-        for key in keys if "normalized_gini" in measures else ():
-            own, terms = self.results[key]["balance"], (f"term:{key}", "term:outcome")
-            self.estimates[key, "normalized_gini"] = estimates.normalized_gini(own, best, self.totals, *terms)
-        if "somers_d" in measures:
-            columns = ["comparable", *(f"agreement:{key}" for key in keys)]
-            pairs, *agreements = self._weighted_totals(columns)
-            for key, total in zip(keys, agreements, strict=True):
-                self.estimates[key, "somers_d"] = estimates.somers_d(total, pairs, f"agreement:{key}", "comparable")
+    def weighted_sum(self, column: str) -> Floats:
+        """The total of a column times exposure, by level. For a model's key, that is its expected amount."""
 
-    def rank_against(self, key: str, bases: Sequence[str], jobs: Jobs | None = None) -> None:
-        """Rank by a ratio. For each column of base premium, estimate the Gini against it under that column's name."""
-        terms = {base: f"term:{key}:{base}" for base in bases}
-        attachments = [balance_terms(term, base) for base, term in terms.items()]
-        found = self._run(key, {base: balance(base) for base in bases} | dict(jobs or {}), attachments)
-        premiums = self.levels.totals(self.rows, bases, lambda batch: [batch[base] for base in bases])
-        for base, premium in zip(bases, premiums, strict=True):
-            self.estimates[key, base] = estimates.gini(found[base], self.totals.actual, premium, terms[base], base)
+        def terms(batch: Batch) -> list[Floats]:
+            return [batch["exposure"] * batch[column]]
 
-    def expected(self, key: str) -> Floats:
-        """A model's expected total by level. Several measures ask for it, and it costs a pass over the rows."""
-        if key not in self._expected:
-            self._expected[key] = self._weighted_totals([key])[0]
-        return self._expected[key]
+        total: Floats = self.once(column, lambda: self.levels.totals(self.rows, ["exposure", column], terms)[0])
+        return total
 
-    def level(self, key: str, actual: str = "actual") -> None:
-        """Estimate A/E, with the amounts in the column ``actual``."""
-        total = self.levels.totals(self.rows, [actual], lambda batch: [batch[actual]])[0]
-        self.estimates[key, "actual_to_expected"] = estimates.actual_to_expected(total, self.expected(key), actual, key)
+    @cached_property
+    def ledger(self) -> Floats:
+        """The ledger's actual and its spread, by level."""
+        return self.sums(*self.conventions.ledger)
 
-    def score(self, key: str, score: Score, scale: float = 1.0, exposure: str = "exposure") -> tuple[float, float]:
-        """Estimate a score, and as "<name> cost" what a difference needs. Returns the total cost and own cost."""
-        reads = "actual", exposure, key
+    def _order(self, key: str, takes: Sequence[Take]) -> None:
+        jobs = {name: job for take in takes for name, job in take.jobs.items()}
+        attachments = {each.writes: each for take in takes for each in take.attachments}
+        walked = self._walk(self.rows, key, jobs, list(attachments.values()), self.levels)
+        self.taken[key], self.rows, self.cell_counts[key] = walked
 
-        def costs(batch: Batch) -> list[Floats]:
-            actual, sizes, rates = (batch[name] for name in reads)
-            return [score.costs(actual, sizes, rates * scale), score.own_costs(actual, sizes), sizes]
 
-        cost, own, size = self.levels.totals(self.rows, reads, costs)
-        self.estimates[key, f"{score.name} cost"] = estimates.mean_cost(score, cost, size, reads, scale, less_own=False)
-        whole = estimates.mean_cost(score, cost - own, size, reads, scale, less_own=True)
-        self.estimates[key, score.name] = replace(whole, reason=score.bad_outcome) if np.isfinite(cost).all() else whole
-        return float(cost.sum()), float(own.sum())
-
-    def _weighted_totals(self, columns: Sequence[str]) -> Floats:
-        return self.levels.totals(
-            self.rows, ["exposure", *columns], lambda batch: [batch["exposure"] * batch[name] for name in columns]
-        )
-
-    def _run(self, key: str, jobs: Jobs, attachments: Sequence[Attachment]) -> dict[str, Any]:
-        walked = self._walk(self.rows, key, jobs, attachments, self.levels)
-        self.results[key], self.rows, self._cell_counts[key] = walked
-        return self.results[key]
+def name_of(key: str, measure: Measure) -> Name:
+    return key if measure.needs_prediction else OUTCOME, measure.estimated.name
 
 
 def _basic_terms(batch: Batch) -> list[Floats]:

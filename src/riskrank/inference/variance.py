@@ -24,22 +24,22 @@ class Derived(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Influence:
     """A measure for each level, and how much each sampled unit moves it."""
 
     value: Floats
     """NaN where the measure is undefined."""
     reason: str
     reads: tuple[str, ...] = ()
-    influence: Callable[[Batch, Level], Floats] | None = None
+    of_units: Callable[[Batch, Level], Floats] | None = None
     leaves_out: bool = False
-    """True if ``influence`` is the exact change on leaving out a unit, given the unit's sums of ``reads``.
+    """True if ``of_units`` is the exact change on leaving out a unit, given the unit's sums of ``reads``.
     Otherwise it is linear, and a cluster's influence is the sum of its rows'."""
     tails: Literal["normal", "claims", "influence"] = "claims"
     """Whether Student's t is needed, and if so whose concentration sets its degrees of freedom."""
-    bounds: tuple[float, float] = (-np.inf, np.inf)
-    is_share: bool = False
-    """True if the value is a share of its upper bound, and so varies less near either bound."""
+    limits: Literal["symmetric", "share", "claims"] = "symmetric"
+    """A share of ``whole`` varies less near either end, and a sum of claims is skewed."""
+    whole: float = 1.0
     derived: Mapping[str, Derived] = field(default_factory=dict)
     """Those of ``reads`` that the rows do not hold."""
 
@@ -71,13 +71,13 @@ def _add_moments(count: Floats, values: Floats, less: Floats | None, level: Inte
         sums[0, 0], sums[1, 0], sums[2, 0] = first, second, fourth
 
 
-def errors_of(
-    rows: Rows, levels: Levels, estimates: Mapping[Name, Estimate], pairs: Sequence[tuple[Name, Name]] = ()
+def standard_errors(
+    rows: Rows, levels: Levels, estimates: Mapping[Name, Influence], pairs: Sequence[tuple[Name, Name]] = ()
 ) -> dict[Name | tuple[Name, Name], Error]:
     """The error of each estimate that has an influence, and of each pair's first minus its second."""
-    known = {name: estimate for name, estimate in estimates.items() if estimate.influence}
+    known = {name: estimate for name, estimate in estimates.items() if estimate.of_units}
     pairs = [pair for pair in pairs if pair[0] in known and pair[1] in known]
-    reported: dict[Name | tuple[Name, Name], Estimate] = dict(known.items())
+    reported: dict[Name | tuple[Name, Name], Influence] = dict(known.items())
     reported.update({pair: known[pair[0]] for pair in pairs})
 
     def moments(units: Batch, level: Level, influences: Sequence[Floats]) -> Floats:
@@ -99,7 +99,7 @@ def errors_of(
     }
 
 
-def _error_of(estimate: Estimate, powers: Floats, actual: Floats, counts: Floats, is_clustered: bool) -> Error:
+def _error_of(estimate: Influence, powers: Floats, actual: Floats, counts: Floats, is_clustered: bool) -> Error:
     """``powers`` and ``actual`` sum the first, second and fourth powers of the influence and of the actual."""
     (first, second, fourth), (units, events, rows) = powers, counts
     with np.errstate(all="ignore"):
@@ -113,17 +113,17 @@ def _error_of(estimate: Estimate, powers: Floats, actual: Floats, counts: Floats
 Moments = Callable[[Batch, Level, Sequence[Floats]], Floats]
 
 
-def _influence(estimate: Estimate, batch: Batch, level: Level) -> Floats:
-    assert estimate.influence
+def _influence(estimate: Influence, batch: Batch, level: Level) -> Floats:
+    assert estimate.of_units
     with np.errstate(all="ignore"):
-        return estimate.influence(batch, level)
+        return estimate.of_units(batch, level)
 
 
-def _derived_in(estimates: Sequence[Estimate]) -> dict[str, Derived]:
+def _derived_in(estimates: Sequence[Influence]) -> dict[str, Derived]:
     return {name: column for estimate in estimates for name, column in estimate.derived.items()}
 
 
-def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Estimate], moments: Moments) -> Floats:
+def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Influence], moments: Moments) -> Floats:
     derived = _derived_in(estimates)
     sources = [estimate.reads for estimate in estimates] + [column.reads for column in derived.values()]
     reads = [name for name in unique(["actual", "count"], levels.reads, *sources) if name not in derived]
@@ -147,7 +147,7 @@ def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Estimate], moment
     return totals
 
 
-def _over_clusters(rows: Rows, levels: Levels, estimates: Sequence[Estimate], moments: Moments) -> Floats:
+def _over_clusters(rows: Rows, levels: Levels, estimates: Sequence[Influence], moments: Moments) -> Floats:
     """A cluster is a tie in the ordering by cluster, so ranking pools it."""
     linear = {f"influence:{index}": estimate for index, estimate in enumerate(estimates) if not estimate.leaves_out}
     sums = unique(["actual", "count"], list(linear), *(estimate.reads for estimate in estimates if estimate.leaves_out))

@@ -1,5 +1,15 @@
 """How often two rows with different outcomes are put in the right order."""
 
+from collections.abc import Callable
+from functools import partial
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import OUTCOME, Study
+from riskrank.inference.variance import Derived, Influence
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch
+from riskrank.measures.roc import HALF_A_PAIR
+from riskrank.ranking.pairs import across_cells, comparable, within_cells
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -39,10 +49,10 @@ class PairCounts:
 
     @property
     def somers_d(self) -> float:
-        comparable = self.concordant + self.discordant + self.tied_prediction
-        if comparable == 0:
+        unequal = self.concordant + self.discordant + self.tied_prediction
+        if unequal == 0:
             raise UndefinedError(SAME_OUTCOME)
-        return (self.concordant - self.discordant) / comparable
+        return (self.concordant - self.discordant) / unequal
 
     @property
     def concordance(self) -> float:
@@ -154,9 +164,9 @@ class Pairing:
         jobs = [partial(count_across, self._cutting)] if self._cutting else []
         jobs += [partial(count_within, cell) for cell in self._cells]
         agreement, same_both, same_prediction = map(sum, zip(*in_parallel(lambda job: job(), jobs), strict=True))
-        comparable, same_outcome = _unequal_and_equal(_sums(self._ties, in_order, int(self._ties[-1]) + 1))
-        tied_prediction = min(comparable, max(0.0, (same_prediction - same_both) / 2))
-        ordered = comparable - tied_prediction
+        unequal, same_outcome = _unequal_and_equal(_sums(self._ties, in_order, int(self._ties[-1]) + 1))
+        tied_prediction = min(unequal, max(0.0, (same_prediction - same_both) / 2))
+        ordered = unequal - tied_prediction
         concordant = min(ordered, max(0.0, (ordered + agreement / 2) / 2))
         tied = (max(0.0, (same_outcome - same_both) / 2), max(0.0, (same_both - with_itself) / 2))
         return PairCounts(concordant, ordered - concordant, tied_prediction, *tied)
@@ -194,3 +204,56 @@ def _pooled_counts(sample: Sample) -> PairCounts:
     key = np.concatenate([claim_slots, np.arange(slot_count, dtype=np.uint32)])
     outcome = np.concatenate([by_outcome(claimed).key, np.zeros(slot_count)])
     return Pairing(key, outcome).counts(np.concatenate([claimed.weighted(claimed.exposure), others[:-1]]))
+
+
+def _across_cells(study: Study, key: str) -> Take:
+    return Take({}, [comparable("comparable"), across_cells(f"agreement:{key}", f"cell:{key}", study.cell_counts[key])])
+
+
+def _influence(study: Study, key: str) -> Influence:
+    """The infinitesimal jackknife. The totals count every pair twice."""
+    agreement, pairs = f"agreement:{key}", study.weighted_sum("comparable")
+    value = np.clip(over(study.weighted_sum(agreement), pairs), -1, 1)
+
+    def of_units(row: Batch, level: Level) -> Floats:
+        change: Floats = row["exposure"] * (row[agreement] - value[level] * row["comparable"]) * (2 / pairs[level])
+        return change
+
+    return Influence(value, SAME_OUTCOME, ("exposure", agreement, "comparable"), of_units, tails="influence")
+
+
+def _resampled(call: Call) -> Statistic:
+    sample = call.sample
+    pairing, weights = Pairing(sample.key, by_outcome(sample).key), sample.weighted(sample.exposure)
+    return lambda drawn: float(getattr(pairing.counts(weights * drawn), call.measure.name))
+
+
+SOMERS_D = Measure(
+    "somers_d",
+    "Somers' D",
+    "2 x concordance - 1",
+    HALF_A_PAIR,
+    influence=_influence,
+    by_prediction=lambda _, key: Take({}, [within_cells(f"agreement:{key}", f"cell:{key}")]),
+    by_outcome=_across_cells,
+    function=somers_d,
+    resampled=_resampled,
+    better=None,
+    bounds=(-1, 1),
+    reported=ALL_KINDS,
+    place=80,
+)
+CONCORDANCE = Measure(
+    "concordance",
+    "Concordance",
+    "share of pairs with different outcomes in the right order",
+    HALF_A_PAIR,
+    halves=SOMERS_D,
+    function=concordance,
+    resampled=_resampled,
+    bounds=(0, 1),
+    reported=ALL_KINDS,
+    by_level=AMOUNTS,
+    is_slow_by_level=True,
+    place=70,
+)

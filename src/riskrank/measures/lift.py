@@ -1,5 +1,16 @@
-"""Lift tables, and actual against expected."""
+"""Lift tables and cumulative lift."""
 
+from collections.abc import Callable
+from functools import partial
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import OUTCOME, Study
+from riskrank.inference.variance import Derived, Influence
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch
+from riskrank.measures.lorenz import of_ranking
+from riskrank.measures.ranked import NO_ACTUAL
+from riskrank.ranking.bands import edge_of
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +18,7 @@ import numpy as np
 from riskrank.errors import UndefinedError
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, product
-from riskrank.measures.amounts import Claims, non_event_sums, spread_of
+from riskrank.inference.claims import kind_of, Claims, non_event_sums, spread_of
 from riskrank.measures.lorenz import against_base
 from riskrank.measures.ranked import ranking_near, require_amounts, totals_of
 from riskrank.measures.tables import Table
@@ -19,7 +30,7 @@ from riskrank.ranking.sums import sum_of_products
 from riskrank.scalars import MOST_BANDS, fraction, whole_number
 
 DEFAULT_BANDS = 10
-NOTHING_EXPECTED = "The total expected is not above zero, so the prediction is no rate."
+
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +96,8 @@ def lift(
     [0.4, 0.8, 1.2, 1.6]
     """
     sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
-    kind, spread = spread_of(sample, counts)
-    sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread)
+    kind, are_rates = kind_of(sample, counts)
+    sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread_of(sample, kind, are_rates))
     if sample.safer:
         sums["expected"] = np.full_like(sums["actual"], np.nan)
     claims = Claims(kind, sums["actual"].sum(), sums["spread"].sum())
@@ -119,23 +130,6 @@ def cumulative_lift(
     """
     sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
     return cumulative_lift_of(ranking_near(sample, np.array([1 - top_share(top)])), top)
-
-
-def actual_to_expected(
-    actual: ArrayLike,
-    predicted: ArrayLike,
-    exposure: ArrayLike | None = None,
-    *,
-    sample_weight: ArrayLike | None = None,
-    trials: ArrayLike | None = None,
-    event: object = None,
-) -> float:
-    """Total actual over the total of predicted x exposure. Above 1, the predictions are too low.
-
-    >>> actual_to_expected([18], [0.12], exposure=[200])
-    0.75
-    """
-    return actual_to_expected_of(checked(actual, predicted, exposure, sample_weight, "riskier", trials, event))
 
 
 def double_lift(
@@ -184,13 +178,6 @@ def cumulative_lift_of(groups: Groups, top: float) -> float:
     require_amounts(*totals_of(groups))
     rest, riskiest = between([1 - top], ("actual",)).on(groups)["actual"]
     return float(riskiest / (rest + riskiest) / top)
-
-
-def actual_to_expected_of(sample: Sample) -> float:
-    expected = sum_of_products(sample.key, sample.exposure, sample.multiplier)
-    if not 0 < expected < np.inf:
-        raise UndefinedError(NOTHING_EXPECTED)
-    return sum_of_products(sample.actual, sample.multiplier) / expected
 
 
 def banding(names: tuple[str, ...], bands: int | None, is_table: bool) -> Job[Batch]:
@@ -263,3 +250,47 @@ def _banded_by_ratio(
 ) -> Batch:
     sample, rates, bases = against_base(actual, predicted, exposure, base, weight, name)
     return _banded(sample, bands, model=_expected(sample, rates), base=_expected(sample, bases))
+
+
+def _around_the_cut(study: Study, key: str) -> Take:
+    """The four bands that the cut and a window around it make."""
+    top = study.conventions.top
+    window = min(0.05, top / 2, (1 - top) / 2)
+    return Take({"window": between(1 - top + np.array([-window, 0, window]), ("actual", "exposure")), "edge": edge_of(top)})
+
+
+def _influence(study: Study, key: str) -> Influence:
+    """Leaving out a unit also moves the cut, which brings in or drops exposure at the rate found in the window."""
+    top, bands, (edge, share_of_edge) = study.conventions.top, study.taken[key]["window"], study.taken[key]["edge"]
+    actual, riskiest = bands["actual"].sum(keepdims=True), bands["actual"][2:].sum(keepdims=True)
+    value, window, part = over(riskiest / top, actual), bands["exposure"][1:3].sum(), f"top:{key}"
+    marginal_rate = bands["actual"][1:3].sum() / window if window > 0 else 0.0
+
+    def contribution(row: Batch) -> Floats:
+        within = (row[key] > edge) + (row[key] == edge) * share_of_edge
+        own: Floats = row["actual"] * within - marginal_rate * row["exposure"] * (within - top)
+        return own
+
+    def of_units(unit: Batch, _: Level) -> Floats:
+        change: Floats = value - (riskiest - unit[part]) / ((actual - unit["actual"]) * top)
+        return change
+
+    derived = {part: Derived(("actual", "exposure", key), contribution)}
+    reads = ("actual", part)
+    return Influence(value, NO_ACTUAL, reads, of_units, leaves_out=True, limits="share", whole=1 / top, derived=derived)
+
+
+CUMULATIVE_LIFT = Measure(
+    "cumulative_lift",
+    "Lift, riskier half",
+    "rate of the riskier half / overall rate",
+    "A tie across the middle is shared pro rata.",
+    influence=_influence,
+    by_prediction=_around_the_cut,
+    function=cumulative_lift,
+    options={"top": top_share},
+    resampled=lambda call: of_ranking(partial(cumulative_lift_of, top=call.options["top"]))(call),
+    scale="ratio",
+    reported=ALL_KINDS,
+    place=90,
+)

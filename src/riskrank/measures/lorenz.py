@@ -1,5 +1,15 @@
 """Lorenz curves and the Ginis that summarise them."""
 
+from collections.abc import Callable
+from functools import partial
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import OUTCOME, Study
+from riskrank.inference.variance import Derived, Influence
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch
+from riskrank.measures.ranked import NO_ACTUAL, Reweighted
+from riskrank.ranking.balance import EXPECTED_BALANCE, balance, balance_terms
 from dataclasses import dataclass
 
 import numpy as np
@@ -294,3 +304,164 @@ def ordered_sample(
 ) -> Sample:
     sample, _, bases = against_base(actual, predicted, exposure, base, sample_weight, "base")
     return sample._replace(exposure=product(sample.exposure, bases))
+
+
+def balance_with_terms(key: str) -> Take:
+    """The balance of an ordering, and each row's part in it."""
+    return Take({"balance": balance()}, [balance_terms(term_column(key))])
+
+
+def term_column(key: str) -> str:
+    return f"term:{key}"
+
+
+def gini_influence(balances: Floats, actual: Floats, exposure: Floats, term: str, axis: str = "exposure") -> Influence:
+    """Leaving out a unit takes its term from the balance and its amounts from the totals."""
+    value = over(balances, actual * exposure)
+
+    def of_units(unit: Batch, level: Level) -> Floats:
+        without = (actual[level] - unit["actual"]) * (exposure[level] - unit[axis])
+        change: Floats = value[level] - (balances[level] - unit[term]) / without
+        return change
+
+    return Influence(value, NO_ACTUAL, ("actual", axis, term), of_units, leaves_out=True)
+
+
+def _lorenz_influence(study: Study, key: str) -> Influence:
+    return gini_influence(study.taken[key]["balance"], study.totals.actual, study.totals.exposure, term_column(key))
+
+
+def _normalized_influence(study: Study, key: str) -> Influence:
+    own, best, totals = study.taken[key]["balance"], study.taken[OUTCOME]["balance"], study.totals
+    term, best_term = term_column(key), term_column(OUTCOME)
+    is_defined = over(best, totals.actual * totals.exposure) >= LEAST_MAX_GINI
+    value = over(own, best * is_defined)
+
+    def of_units(unit: Batch, level: Level) -> Floats:
+        change: Floats = value[level] - (own[level] - unit[term]) / (best[level] - unit[best_term])
+        return change
+
+    reason = SAME_RATE if (totals.actual > 0).all() else NO_ACTUAL
+    return Influence(value, reason, (term, best_term), of_units, leaves_out=True)
+
+
+def _expected_influence(study: Study, key: str) -> Influence:
+    return Influence(over(study.taken[key]["expected"], study.weighted_sum(key) * study.totals.exposure), NO_ACTUAL)
+
+
+def of_ranking(formula: Callable[[Groups], float]) -> Callable[[Call], Statistic]:
+    """The bootstrap of a measure that needs only a compact ranking."""
+
+    def resampled(call: Call) -> Statistic:
+        ranking = Reweighted(call.sample)
+        return lambda drawn: formula(ranking(drawn))
+
+    return resampled
+
+
+def summary_in(groups: Groups) -> Summary:
+    return summarise(groups.sums["actual"], groups.sums["exposure"])
+
+
+def _resampled_gini(call: Call) -> Statistic:
+    if (bands := call.options.get("bands")) is not None:
+        return of_ranking(partial(banded_gini_of, bands=bands))(call)
+    return of_ranking(lambda groups: gini_of(summary_in(groups)))(call)
+
+
+def _resampled_normalized(call: Call) -> Statistic:
+    own, best = _resampled_gini(call), _resampled_gini(call._replace(sample=by_outcome(call.sample)))
+    return lambda drawn: normalized(own(drawn), best(drawn))
+
+
+def ordered_gini_against(base: str) -> Measure:
+    """For a study whose key is a ratio of two rates, and whose column ``base`` is the amount of one of them."""
+
+    def by_prediction(study: Study, key: str) -> Take:
+        return Take({base: balance(base)}, [balance_terms(term_column(f"{key}:{base}"), base)])
+
+    def influence(study: Study, key: str) -> Influence:
+        term = term_column(f"{key}:{base}")
+        return gini_influence(study.taken[key][base], study.totals.actual, study.sums(base)[0], term, base)
+
+    return Measure(base, "Ordered Gini", ORDERED_GINI.formula, _SEGMENT, influence, by_prediction, bounds=(-1, 1))
+
+
+_SEGMENT = "Equal predictions form one straight segment."
+_gini = partial(Measure, bounds=(-1, 1), is_gini=True, resampled=_resampled_gini)
+
+LORENZ_GINI = _gini(
+    "lorenz_gini",
+    "Lorenz Gini",
+    "1 - 2 x area under the Lorenz curve",
+    _SEGMENT,
+    influence=_lorenz_influence,
+    by_prediction=lambda _, key: balance_with_terms(key),
+    needs_every_key=False,
+    function=lorenz_gini,
+    options={"bands": lambda bands: bands},
+    reported=ALL_KINDS,
+    by_level=ALL_KINDS,
+    place=30,
+)
+NORMALIZED_GINI = _gini(
+    "normalized_gini",
+    "Normalized Gini",
+    "Lorenz Gini / maximum Gini",
+    _SEGMENT,
+    influence=_normalized_influence,
+    by_prediction=LORENZ_GINI.by_prediction,
+    by_outcome=lambda *_: balance_with_terms(OUTCOME),
+    function=normalized_gini,
+    resampled=_resampled_normalized,
+    reported=ALL_KINDS,
+    by_level=AMOUNTS,
+    place=40,
+)
+MAX_GINI = _gini(
+    "max_gini",
+    "Maximum Gini",
+    "Lorenz Gini of rows ordered by observed rate",
+    "Equal rates form one straight segment.",
+    influence=lambda study, _: _lorenz_influence(study, OUTCOME),
+    by_outcome=NORMALIZED_GINI.by_outcome,
+    needs_prediction=False,
+    function=max_gini,
+    sample=hindsight_sample,
+    on_own_sample=LORENZ_GINI,
+    better=None,
+    reported=ALL_KINDS,
+    place=50,
+)
+EXPECTED_GINI = _gini(
+    "expected_gini",
+    "Expected Gini",
+    "Lorenz Gini if the predictions were right",
+    _SEGMENT,
+    influence=_expected_influence,
+    by_prediction=lambda *_: Take({"expected": EXPECTED_BALANCE}),
+    needs_rates=True,
+    interval=None,
+    better=None,
+    reported=ALL_KINDS,
+    by_level=ALL_KINDS,
+    place=60,
+)
+ORDERED_GINI = _gini(
+    "ordered_gini",
+    "Ordered Gini",
+    "1 - 2 x area under the curve of actual against base premium, in order of rival / base",
+    _SEGMENT,
+    function=ordered_gini,
+    sample=ordered_sample,
+    on_own_sample=LORENZ_GINI,
+)
+INEQUALITY_GINI = _gini(
+    "inequality_gini",
+    "Inequality Gini",
+    "mean absolute difference / (2 x mean)",
+    _SEGMENT,
+    function=inequality_gini,
+    sample=inequality_sample,
+    on_own_sample=LORENZ_GINI,
+)

@@ -1,5 +1,16 @@
 """How well a score separates events from non-events."""
 
+from collections.abc import Callable
+from functools import partial
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import OUTCOME, Study
+from riskrank.inference.variance import Derived, Influence
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch
+import numpy as np
+from riskrank.measures.lorenz import LORENZ_GINI, of_ranking, summary_in, term_column
+from riskrank.measures.ranked import ONE_CLASS
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -258,14 +269,14 @@ def _precisions(groups: Groups) -> Floats:
     return _sum_precisions(groups.sums["actual"], groups.sums["exposure"], *above)[0] / groups.total("actual")
 
 
-KS: Job[Floats] = Job(("actual", "exposure"), _largest_gaps, lambda parts: reduce(np.maximum, parts))
-AVERAGE_PRECISION: Job[Floats] = Job(("actual", "exposure"), _precisions)
+_LARGEST_GAP: Job[Floats] = Job(("actual", "exposure"), _largest_gaps, lambda parts: reduce(np.maximum, parts))
+_MEAN_PRECISION: Job[Floats] = Job(("actual", "exposure"), _precisions)
 """For one level only."""
 
 
 def ks_of(groups: Groups) -> float:
     require_both_classes(*totals_of(groups))
-    return float(KS.on(groups)[0])
+    return float(_LARGEST_GAP.on(groups)[0])
 
 
 def average_precision_of(slices: Sequence[Sequence[Floats]]) -> float:
@@ -294,3 +305,83 @@ def _share(part: float, rest: float, reason: str) -> float:
     if part + rest == 0:
         raise UndefinedError(reason)
     return part / (part + rest)
+
+
+def _delong_influence(study: Study, key: str) -> Influence:
+    """Each class's placements, centred, over one less than the size of the class."""
+    totals, term = study.totals, term_column(key)
+    events, others = totals.actual, totals.exposure - totals.actual
+    value = np.clip(over(study.taken[key]["balance"], events * others), -1, 1)
+    sizes = np.array([totals.units - totals.events, totals.events])
+    with np.errstate(all="ignore"):
+        unbiased = np.sqrt(sizes / (sizes - 1))
+        per_term, per_weight = unbiased / (events * others), unbiased * value / np.array([others, events])
+
+    def of_units(row: Batch, level: Level) -> Floats:
+        is_event = row["actual"] > 0
+        scale, centre = (np.where(is_event, pair[1][level], pair[0][level]) for pair in (per_term, per_weight))
+        change: Floats = row[term] * scale - row["exposure"] * centre
+        return change
+
+    return Influence(value, ONE_CLASS, ("actual", "exposure", term), of_units, tails="normal")
+
+
+def _given_both_classes(job: str, study: Study, key: str) -> Influence:
+    events, cases = study.totals.actual, study.totals.exposure
+    return Influence(np.where(events * (cases - events) > 0, study.taken[key][job], np.nan), ONE_CLASS)
+
+
+HALF_A_PAIR = "A pair with equal predictions counts half."
+_TOGETHER = "Equal predictions are cut off together."
+of_events = partial(Measure, sample=partial(checked, events_only=True), reported=EVENTS)
+
+ACCURACY_RATIO = of_events(
+    "accuracy_ratio",
+    "Accuracy ratio (Gini)",
+    "2 x AUC - 1",
+    HALF_A_PAIR,
+    influence=_delong_influence,
+    by_prediction=LORENZ_GINI.by_prediction,
+    needs_every_key=False,
+    function=accuracy_ratio,
+    resampled=of_ranking(lambda groups: accuracy_ratio_of(summary_in(groups))),
+    bounds=(-1, 1),
+    is_gini=True,
+    by_level=EVENTS,
+)
+AUC = of_events(
+    "auc",
+    "AUC",
+    "share of event / non-event pairs in the right order",
+    HALF_A_PAIR,
+    halves=ACCURACY_RATIO,
+    function=auc,
+    resampled=of_ranking(lambda groups: auc_of(summary_in(groups))),
+    bounds=(0, 1),
+    by_level=EVENTS,
+)
+KS = of_events(
+    "ks",
+    "KS",
+    "largest gap between true and false positive rate",
+    _TOGETHER,
+    influence=partial(_given_both_classes, "ks"),
+    by_prediction=lambda *_: Take({"ks": _LARGEST_GAP}),
+    interval="bootstrap",
+    function=ks,
+    resampled=of_ranking(ks_of),
+    by_level=EVENTS,
+    place=10,
+)
+AVERAGE_PRECISION = of_events(
+    "average_precision",
+    "Average precision",
+    "mean precision at each event's prediction",
+    _TOGETHER,
+    influence=partial(_given_both_classes, "precision"),
+    by_prediction=lambda *_: Take({"precision": _MEAN_PRECISION}),
+    interval="bootstrap",
+    function=average_precision,
+    resampled=of_ranking(lambda groups: average_precision_of([(groups.sums["actual"], groups.sums["exposure"])])),
+    place=20,
+)

@@ -4,6 +4,16 @@ A score is the mean *cost* of the predictions less that of predicting each outco
 actual, so it can be taken on pooled rows, and the second term cancels between two models.
 """
 
+from collections.abc import Callable
+from functools import partial
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import OUTCOME, Study
+from riskrank.inference.variance import Derived, Influence
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch
+from typing import Any, NamedTuple
+from riskrank.measures.level import NO_ORDER
 from dataclasses import dataclass
 
 import numpy as np
@@ -179,3 +189,90 @@ def log_loss(
     0.6931
     """
     return LOG_LOSS.of(checked(actual, predicted, None, sample_weight, "riskier", trials, event, True))
+
+
+class Costs(NamedTuple):
+    """The totals behind one model's score, by level."""
+
+    cost: Floats
+    own_cost: Floats
+    exposure: Floats
+    scale: float
+    """What the predictions were multiplied by."""
+
+
+def score_named(name: str, power: float) -> Score:
+    return {BRIER.name: BRIER, LOG_LOSS.name: LOG_LOSS}.get(name) or tweedie(power)
+
+
+def costs_in(study: Study, key: str, score: Score) -> Costs:
+    def compute() -> Costs:
+        total, reads = float(study.totals.actual[0]), ("actual", study.conventions.rated[1], key)
+        scale = total / float(study.weighted_sum(key)[0]) if study.conventions.rescales and total > 0 else 1.0
+
+        def terms(batch: Batch) -> list[Floats]:
+            actual, sizes, rates = (batch[name] for name in reads)
+            return [score.costs(actual, sizes, rates * scale), score.own_costs(actual, sizes), sizes]
+
+        cost, own_cost, exposure = study.levels.totals(study.rows, reads, terms)
+        return Costs(cost, own_cost, exposure, scale)
+
+    costs: Costs = study.once((key, score), compute)
+    return costs
+
+
+def _influence(name: str, study: Study, key: str, *, less_own: bool) -> Influence:
+    """Without ``less_own`` it lacks the term that two models share."""
+    score, reads = score_named(name, study.conventions.power), ("actual", study.conventions.rated[1], key)
+    cost, own_cost, exposure, scale = costs_in(study, key, score)
+    with np.errstate(invalid="ignore"):
+        total = cost - own_cost if less_own else cost
+    value = over(np.where(np.isfinite(total), total, np.nan), exposure)
+
+    def of_units(row: Batch, level: Level) -> Floats:
+        actual, sizes, rates = (row[name] for name in reads)
+        costs = score.costs(actual, sizes, rates * scale)
+        if less_own:
+            costs -= score.own_costs(actual, sizes)
+        change: Floats = (costs - value[level] * sizes) / exposure[level]
+        return change
+
+    reason = score.bad_outcome if less_own and np.isfinite(cost).all() else score.bad_prediction
+    return Influence(value, reason, reads, of_units, tails="influence")
+
+
+def _resampled(call: Call) -> Statistic:
+    sample, score = call.sample, score_named(call.measure.name, call.options.get("power", 1))
+    actual, exposure = sample.weighted(sample.actual), sample.weighted(sample.exposure)
+    own = np.zeros(len(actual)) if call.is_compared else score.own_costs(actual, exposure)
+    costs = score.costs(actual, exposure, sample.floats(sample.key))
+    score.mean(costs.sum(), own.sum(), exposure.sum())  # Raises if the score does not exist.
+    costs -= own
+    return lambda drawn: float(np.float64(sum_of_products(costs, drawn)) / sum_of_products(exposure, drawn))
+
+
+def _score(function: Callable[..., float], label: str, formula: str, **more: Any) -> Measure:
+    return Measure(
+        function.__name__,
+        label,
+        f"{formula}; lower is better",
+        NO_ORDER,
+        influence=partial(_influence, function.__name__, less_own=True),
+        contrast=partial(_influence, function.__name__, less_own=False),
+        needs_rates=True,
+        function=function,
+        resampled=_resampled,
+        better="lower",
+        bounds=(0, np.inf),
+        scale="score",
+        **more,
+    )
+
+
+_OF_EVENTS = {"sample": partial(checked, events_only=True), "reported": EVENTS}
+
+MEAN_DEVIANCE = _score(
+    deviance, "Deviance", "mean {family} deviance", options={"power": tweedie_power}, reported=AMOUNTS, place=100
+)
+MEAN_LOG_LOSS = _score(log_loss, "Log loss", "-mean log probability of the outcome", place=100, **_OF_EVENTS)
+BRIER_SCORE = _score(brier, "Brier score", "mean (outcome - probability)^2", place=110, **_OF_EVENTS)

@@ -1,15 +1,19 @@
 """Work out what to run and where to write it, from a caller's options and a settings file."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from riskrank.errors import InputError
-from riskrank.options import refuse_unknown
+from riskrank.options import BACKSLASHES, refuse_unknown
+from riskrank.options import path as checked_path
 from riskrank.settings import OPTIONS, Settings
 
 LARGEST_FILE = 1 << 20
+_RULES = ("require", "warn")
+_FILES = [name for name, option in OPTIONS.items() if option.check is checked_path]
 
 
 class Plan(NamedTuple):
@@ -18,16 +22,22 @@ class Plan(NamedTuple):
     out: list[Path]
     inputs: list[Path]
     """Files that no output may replace."""
+    title: str | None
+    """Of a pack as a whole."""
 
 
 def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: Any, given: dict[str, Any]) -> Plan:
-    """The caller's options override each ``[[validation]]`` table, which overrides the top of the file."""
+    """The caller's options override each ``[[validation]]`` table, which overrides the top of the file.
+
+    A table's rules are added to those at the top.
+    """
     shared, tables = _read(Path(settings_file).expanduser()) if settings_file is not None else ({}, [{}])
     outputs = shared.pop("out", [])
     given = {name: value for name, value in given.items() if value is not None}
     runs = []
     for table in tables:
-        merged = shared | table | given
+        rules = {name: [*_listed(shared[name]), *_listed(table[name])] for name in _RULES if name in shared and name in table}
+        merged = shared | table | rules | given
         named = merged.pop("file", None)
         if source is None and named is None:
             raise InputError("Name the file to validate, as the first argument or as file in the settings.")
@@ -36,7 +46,10 @@ def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: An
     if paths.count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Save it to a file to run several validations.")
     paths += [Path(settings_file)] if settings_file else []
-    return Plan(runs, _paths(out, "out") if out else outputs, [path.expanduser().absolute() for path in paths])
+    paths += [Path(path) for _, each in runs for name in _FILES if (path := getattr(each, name))]
+    title = (shared | given).get("title")
+    inputs = [path.expanduser().absolute() for path in paths]
+    return Plan(runs, _paths(out, "out") if out else outputs, inputs, title and OPTIONS["title"].checked(title, "title"))
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -49,7 +62,8 @@ def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     except OSError as error:
         raise InputError(f"The settings file {str(path)!r} cannot be read: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"The settings file {str(path)!r} is not TOML in UTF-8: {error}.") from None
+        remedy = f" {BACKSLASHES}" if re.search(rb'"[^"\n]*\\', content) else ""
+        raise InputError(f"The settings file {str(path)!r} is not TOML in UTF-8: {error}.{remedy}") from None
     tables = shared.pop("validation", [{}])
     if not (isinstance(tables, list) and tables and all(isinstance(table, dict) for table in tables)):
         raise InputError(f"In {str(path)!r}, start each validation with [[validation]], in double brackets.")
@@ -62,15 +76,16 @@ def _checked(table: dict[str, Any], path: Path, extra: tuple[str, ...]) -> dict[
     if len(named) < len(table):
         raise InputError(f"{str(path)!r} sets one option twice, with a dash and with an underscore. Keep one.")
     refuse_unknown(named, [*OPTIONS, *extra], f" in {str(path)!r}")
-    if "file" in named:
-        named["file"] = str(path.parent / _paths([named["file"]], "file")[0])
+    for name in named.keys() & {"file", *_FILES}:
+        named[name] = str(path.parent / _paths([named[name]], name)[0])
     if "out" in named:
         named["out"] = [path.parent / out for out in _paths(named["out"], "out")]
     return named
 
 
 def _paths(value: Any, name: str) -> list[Path]:
-    values = value if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(each, str | os.PathLike) for each in values):
-        raise InputError(f"{name} is {value!r:.60}. Give a file's path.")
-    return [Path(each).expanduser() for each in values]
+    return [Path(checked_path(each, name)).expanduser() for each in _listed(value)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]

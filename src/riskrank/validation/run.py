@@ -1,122 +1,109 @@
 """``validate``: from a table and options to a result."""
 
 import os
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Unpack, get_args
 
-from riskrank._version import __version__
-from riskrank.inputs.book import Book
+from riskrank.exhibits import EXHIBITS
+from riskrank.exhibits.common.exhibit import Exhibit
+from riskrank.exhibits.common.findings import Finding, Severity
+from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.scope import SCHEMA, scope_of
+from riskrank.exhibits.rules import parse_rule
+from riskrank.inference.study import OUTCOME
 from riskrank.inputs.loading import open_book
+from riskrank.keywords import Keywords, taking_keywords
+from riskrank.portfolio.portfolio import Portfolio
+from riskrank.portfolio.preparation import portfolio_of
 from riskrank.progress import announce
-from riskrank.ranking.levels import WHOLE
 from riskrank.settings import Settings
 from riskrank.shell import command_line
-from riskrank.validation.credit import credit_of, cutoffs_of
-from riskrank.validation.definitions import basis_of, definitions_of, ranking_measure
-from riskrank.validation.figures import plain
-from riskrank.validation.findings import findings_of
-from riskrank.validation.findings.of_level import is_off_level
-from riskrank.validation.headline import Headline
-from riskrank.validation.large_losses import large_losses_of
-from riskrank.validation.periods import periods_of
-from riskrank.validation.plan import plan
-from riskrank.validation.requirements import Rule, parse_rule
-from riskrank.validation.result import SCHEMA, Pack, Validation
-from riskrank.validation.rivals import rivals_of
-from riskrank.validation.segments import Breakdown
-from riskrank.validation.split import training_of
-from riskrank.validation.subject import subject_of
-from riskrank.validation.verdicts import summary_of, verdicts_of
+from riskrank.validation.document import PackDocument, blank, document_of
+from riskrank.validation.plan import Plan, plan
+from riskrank.validation.results import Pack, Validation
 
 
+@taking_keywords
 def validate(
-    source: object = None, *, settings: "str | os.PathLike[str] | None" = None, out: Any = None, **options: Any
+    source: object = None,
+    *,
+    settings: "str | os.PathLike[str] | None" = None,
+    out: Any = None,
+    **options: Unpack[Keywords],
 ) -> Validation | Pack:
-    """Validate the models in a file or data frame. The keywords are the command's options, with underscores.
+    """Validate the models in a file or data frame.
 
-    ``settings`` names a TOML file of options, and ``out`` one or more reports to write. The result is a ``Pack`` only
-    if the settings file holds several validations.
+    ``source`` is a path, or a pandas, Polars, Arrow, DuckDB or Spark table. ``settings`` names a TOML file of options,
+    and ``out`` one or more reports to write. The other keywords are the command's options, with underscores. The
+    result is a ``Pack`` only if the settings file holds several validations.
+
+    Raises ``InputError`` for data or options that cannot be used. A figure that does not exist raises nothing: it is
+    None, with its reason.
 
     >>> import pandas as pd
     >>> loans = pd.DataFrame({"default": [0, 0, 1, 0, 1], "pd": [0.1, 0.2, 0.3, 0.4, 0.5]})
     >>> result = validate(loans, target="event", outcome="default", predicted="pd")
-    >>> round(result.to_dict()["models"]["pd"]["measures"]["auc"]["value"], 4)
+    >>> round(result.models["pd"].measures["auc"].value, 4)
     0.8333
     """
-    runs, outputs, inputs = plan(source, settings, out, options)
-    rules = [[parse_rule(text, each) for text in each.require] for _, each in runs]
-    if outputs:
+    return carry_out(plan(source, settings, out, dict(options)))
+
+
+def carry_out(planned: Plan) -> Validation | Pack:
+    """Whatever can be refused without the data is refused first."""
+    for _, settings in planned.runs:
+        for rule in settings.require:
+            parse_rule(rule, settings)
+    if planned.out:
         from riskrank.report.saving import check_destination
 
-        for path in outputs:
-            check_destination(path, inputs)
-    parts = [_validate(table, each, own) for (table, each), own in zip(runs, rules, strict=True)]
-    result = Validation(parts[0], inputs) if len(parts) == 1 else Pack({"schema": SCHEMA, "validations": parts}, inputs)
-    if outputs:
+        for path in planned.out:
+            check_destination(path, planned.inputs)
+    documents = [document_of(_run(source, settings)) for source, settings in planned.runs]
+    result: Validation | Pack = Validation(documents[0], planned.inputs)
+    if len(documents) > 1:
+        result = Pack(PackDocument(schema=SCHEMA, validations=documents, title=planned.title), planned.inputs)
+    if planned.out:
         announce("Writing the report")
-        result.save(*outputs)
+        result.save(*planned.out)
     return result
 
 
-def _validate(source: object, settings: Settings, rules: list[Rule]) -> dict[str, Any]:
+def _run(source: object, settings: Settings) -> Result:
     command = command_line(settings, os.fspath(source)) if isinstance(source, str | os.PathLike) else None
     with open_book(source, settings) as book:
-        return _result_of(book, settings, rules, command)
+        return result_of(portfolio_of(book, settings), command)
 
 
-def _result_of(book: Book, settings: Settings, rules: list[Rule], command: str | None) -> dict[str, Any]:
-    subject = subject_of(book, settings)
-    headline = Headline(subject)
-    result: dict[str, Any] = {
-        "schema": SCHEMA,
-        "version": __version__,
-        "target": settings.target,
-        "basis": basis_of(settings) | {"rows": book.grain, "ranking": ranking_measure(settings)},
-        "source": {"name": book.source, "sha256": book.sha256, "engine": book.engine},
-        "settings": settings.given(),
-        "command": command,
-        "definitions": definitions_of(settings),
-        "totals": headline.assessment.totals() | {"rows": book.row_count},
-        "verdict": None,
-        "models": {model.name: headline.model(model) for model in subject.models},
-        "comparisons": headline.comparisons(),
-        "best_curve": headline.best_curve(),
-        "large_losses": large_losses_of(headline),
-        "factors": {"period": book.period and book.period.name, "grade": book.grade and book.grade.name},
-    }
-    headline.release_rows()
-    _add_exhibits(result, headline)
-    result = dict(plain(result))
-    off_level = [model.name for model in subject.models if is_off_level(headline.assessment, model)]
-    result["verdicts"] = verdicts_of(result, off_level)
-    result["verdict"] = summary_of(result, off_level)
-    result["requirements"] = [outcome for rule in rules for outcome in rule.outcomes(result["models"])]
-    result["findings"] = plain(findings_of(headline, result, off_level))
+def result_of(portfolio: Portfolio, command: str | None = None) -> Result:
+    """Order the rows once for all the exhibits that apply, then compute and judge each."""
+    unmet = {kind: next((need.otherwise for need in kind.needs if not need.is_met(portfolio)), None) for kind in EXHIBITS}
+    kinds = [kind for kind, reason in unmet.items() if not reason]
+    portfolio.rank(
+        [measure for kind in kinds for measure in kind.more_measures(portfolio)],
+        {
+            model.key if model else OUTCOME: {name: job for kind in kinds for name, job in kind.takes(portfolio, model).items()}
+            for model in (*portfolio.models, None)
+        },
+    )
+
+    def make(kind: type[Exhibit]) -> Exhibit:
+        return kind.compute(portfolio, result).stored() if kind in kinds else blank(kind)
+
+    skipped = {kind.key(): reason for kind, reason in unmet.items() if reason}
+    result = Result(scope_of(portfolio, command), tuple(model.name for model in portfolio.models), kinds, make, skipped)
+    found = sorted((each.stored() for each in _findings(result, portfolio)), key=_urgency)
+    result.findings = [each for each in found if each.severity != "passed"]
+    result.checks_passed = [each for each in found if each.severity == "passed"]
     return result
 
 
-def _add_exhibits(result: dict[str, Any], headline: Headline) -> None:
-    """Each of these needs rankings of its own."""
-    subject, claims = headline.subject, headline.assessment.claims
-    models = [(model, result["models"][model.name]) for model in subject.models]
-    rivals = rivals_of(subject)
-    result |= {"double_lift": rivals.double_lift, "ordered_gini": rivals.ordered_gini}
-    training = {} if subject.training is None else training_of(subject, subject.training, result)
-    for model, own in models:
-        own |= {
-            "loss_ratio_lift": rivals.loss_ratio_lift.get(model.name, []),
-            "cutoffs": cutoffs_of(subject.rows, WHOLE, model)[0],
-            "segments": {},
-            "periods": {},
-            "training": training.get(model.name),
-        }
-        own |= (
-            credit_of(subject, model, own["measures"]["auc"]) if subject.is_events else {"grades": [], "credit": None}
-        )
-    for factor in subject.book.segments:
-        breakdown = Breakdown(subject, factor, claims)
-        for model, own in models:
-            own["segments"][factor.name] = breakdown.entries(model)
-    if subject.book.period:
-        breakdown = Breakdown(subject, subject.book.period, claims)
-        for model, own in models:
-            own["periods"] = periods_of(breakdown, model)
+def _findings(result: Result, portfolio: Portfolio) -> Iterator[Finding]:
+    for exhibit in result.exhibits():
+        yield from (finding.replace(exhibit=exhibit.key()) for finding in exhibit.findings(result))
+    for note in portfolio.book.notes:
+        yield Finding(note.code, note.severity, None, note.message, None, rows=note.rows, actual=note.actual, exposure=note.exposure)
+
+
+def _urgency(finding: Finding) -> tuple[int, float]:
+    return get_args(Severity).index(finding.severity), -abs(finding.stake or 0.0)

@@ -1,0 +1,1 @@
+"""What exhibits have in common."""

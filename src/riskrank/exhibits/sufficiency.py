@@ -1,0 +1,39 @@
+"""Whether the rows are enough to judge any model on."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from riskrank.exhibits.common.exhibit import Exhibit
+from riskrank.exhibits.common.findings import Finding, note, passed, problem, warning
+from riskrank.exhibits.common.result import Result
+from riskrank.inputs.wording import counted
+from riskrank.portfolio.portfolio import Portfolio
+from riskrank.portfolio.thresholds import FEW_CLUSTERS, FEW_EVENTS
+
+
+class Sufficiency(Exhibit):
+    place = 20
+
+    clusters: int = 0
+    """How many the intervals rest on."""
+
+    @classmethod
+    def compute(cls, portfolio: Portfolio, result: Result) -> Self:
+        return cls(portfolio.whole.clusters)
+
+    def findings(self, result: Result) -> Iterator[Finding]:
+        events, what = result.scope.totals.events, "an event" if result.target.is_events else "a claim"
+        if not events:
+            message = f"No row has {what}, so no ranking can be judged."
+            yield problem("no_events", None, message, "Check the column and the period.")
+        elif events >= FEW_EVENTS:
+            yield passed("few_events", None, f"There are enough cases with {what} for the intervals to hold.")
+        elif not result.has_grouped_rows:
+            message = f"The book has only {counted(events, 'case')} with {what}. Below about {FEW_EVENTS}, the intervals are rough."
+            yield warning("few_events", None, message, "Validate on more data before deciding.")
+        if result.scope.basis.rows == "groups":
+            message = "The rows are groups, so the maximum and normalized Gini, concordance and most intervals are withheld."
+            yield note("grouped_rows", None, message, "Validate on single policies to get them.")
+        if 0 < self.clusters < FEW_CLUSTERS:
+            message = f"The intervals rest on only {counted(self.clusters, 'cluster')}."
+            yield warning("few_clusters", None, message, "Cluster by the unit that was sampled, such as the policy.")

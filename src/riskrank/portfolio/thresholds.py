@@ -1,0 +1,35 @@
+"""What it takes to raise each finding. A finding needs both evidence and size.
+
+The chances share out the false alarms, so that a right model seldom draws any warning.
+"""
+
+from typing import NamedTuple
+
+
+class Threshold(NamedTuple):
+    alpha: float
+    """The chance that a right model raises it, over all the levels, grades or periods that are looked at."""
+    least: float = 0.0
+    """A smaller fault is not reported, however certain a large book makes it."""
+
+
+CLEAR_DIFFERENCE = Threshold(0.05)
+LEVEL_LEAD = Threshold(1, least=0.05)  # How much nearer to 1 one model's A/E must be, as a log ratio.
+OFF_LEVEL = Threshold(0.01, least=0.02)
+SLOPE = Threshold(0.01, least=0.05)
+GINI_AGAINST_EXPECTED = Threshold(0.01, least=0.02)
+MISCALIBRATION = Threshold(0.01, least=0.01)  # As a share of discrimination.
+BACKWARD = Threshold(0.025, least=0.02)
+TRAINING_GAP = Threshold(0.01, least=0.02)
+PART_LEVEL = Threshold(0.02, least=0.05)
+PART_RANKING = Threshold(0.01, least=0.02)
+PERIOD_FALL = Threshold(0.015, least=0.02)
+PERIOD_SHIFT = Threshold(0.001, least=0.25)
+GRADE_PD = Threshold(0.01)
+REFERENCE_AUC = Threshold(0.05)  # The user asked for this one test, so it is held to the usual level.
+
+FEW_EVENTS, FEW_CLUSTERS = 60, 30
+LEAST_EVENTS_IN_A_PART = 20
+"""With fewer, a standard error is too rough for a ranking to be flagged."""
+DOMINANT_SHARE = 0.05
+LEAKING_ACCURACY_RATIO = 0.8

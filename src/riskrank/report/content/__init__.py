@@ -1,1 +1,0 @@
-"""What a report says: its tables and charts, a file to a topic."""
