@@ -85,18 +85,20 @@ def _validate(given: dict[str, Any]) -> int:
     if given["file"] and not any(given.get(name) for name in ("target", "predicted", "settings")):
         return _advise(given)
     with _progress_shown():
-        from riskrank.validation.run import validate
+        from riskrank.validation.plan import plan
+        from riskrank.validation.run import carry_out
 
-        result = validate(given.pop("file"), **given)
+        out = given.pop("out")
+        result = carry_out(plan(given.pop("file"), given.pop("settings", None), out, given))
     if as_json:
         _print_json(result.to_dict())
     else:
         from riskrank.report.writers.terminal import show
 
         show(result, _console(), full=full)
-        if not (full or given["out"]) and sys.stdout.isatty():
+        if not (full or out) and sys.stdout.isatty():
             _tell("Add --full for every table, or --out report.html for the whole report.")
-    for path in given["out"] or ():
+    for path in out or ():
         _tell(f"Wrote {path}")
     return DONE if result.passed else RULE_FAILED
 

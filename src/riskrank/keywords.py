@@ -103,6 +103,10 @@ def taking_keywords(function: Callable[Arguments, Returned]) -> Callable[Argumen
 
     signature = inspect.signature(function)
     *named, _ = signature.parameters.values()
-    options = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in OPTIONS if name not in signature.parameters]
+    options = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+        for name in OPTIONS
+        if name not in signature.parameters
+    ]
     reworded.__signature__ = signature.replace(parameters=[*named, *options])  # type: ignore[attr-defined]
     return reworded

@@ -15,7 +15,8 @@ Check = Callable[[Any, str], Any]
 """Takes a value and the option's flag. Returns the clean value or refuses it."""
 
 BACKSLASHES = r"Put a Windows path in single quotes, as in file = 'C:\data\book.csv', or use forward slashes."
-_QUOTED_OR_FLAG = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|--(?P<name>[a-z][a-z-]*)(?: (?P<word>[a-z-]+))?""")
+_VERBS = ("is", "applies", "needs", "names", "does", "has", "leaves")
+_QUOTED_OR_FLAG = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|--(?P<name>[a-z][a-z-]*)(?: (?P<word>[\w.%=-]*[\w%]))?""")
 
 
 def text(value: Any, name: str) -> str:
@@ -116,7 +117,12 @@ def in_keywords(message: str, options: Mapping[str, Option]) -> str:
             return found[0]
         if word in options[name].choices:
             return f'{name}="{word}"'
-        return f"{name}={'True' if options[name].check is switch else ''}{f' {word}' if word else ''}"
+        if word and options[name].is_number and re.fullmatch(r"-?[0-9.]+", word):
+            return f"{name}={word}"
+        if word in _VERBS:
+            return f"{name} {word}"
+        value = "True" if options[name].check is switch else ""
+        return f"{name}={value} {word}" if word else f"{name}={value}"
 
     return _QUOTED_OR_FLAG.sub(reworded, message)
 

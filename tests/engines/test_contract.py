@@ -11,8 +11,9 @@ import pytest
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
-from riskrank.inference.study import Study
-from riskrank.inference.variance import errors_of
+from riskrank.inference.study import Conventions, Study
+from riskrank.inference.variance import standard_errors
+from riskrank.measures.catalogue import catalogue
 from riskrank.ranking.levels import WHOLE, Levels
 from riskrank.threads import spans
 
@@ -62,12 +63,11 @@ def hold(request, small_budget):
 
 
 def figures(rows, levels):
-    study = Study(rows, levels)
-    for key in ("smooth", "tariff"):
-        study.rank(key, MEASURES)
-    study.rank_outcomes(["smooth", "tariff"], MEASURES)
-    errors = errors_of(study.rows, levels, study.estimates, [(("smooth", m), ("tariff", m)) for m in MEASURES])
-    return np.array([*(e.value for e in study.estimates.values()), *(error.se for error in errors.values())])
+    study = Study(rows, Conventions(), levels).run(
+        dict.fromkeys(("smooth", "tariff"), [*map(catalogue().get, MEASURES)])
+    )
+    errors = standard_errors(study.rows, levels, study.influences, [(("smooth", m), ("tariff", m)) for m in MEASURES])
+    return np.array([*(e.value for e in study.influences.values()), *(error.se for error in errors.values())])
 
 
 @pytest.mark.parametrize("levels", [WHOLE, Levels("level", 3)], ids=["whole", "levels"])

@@ -3,6 +3,7 @@
 import numpy as np
 import oracles
 import pytest
+from scipy.integrate import trapezoid
 from sklearn import metrics
 
 import riskrank as rr
@@ -31,10 +32,10 @@ def test_curves_enclose_their_ginis(book):
     curve, best = rr.lorenz_curve(y, s, e), rr.best_lorenz_curve(y, e)
     roc, cap = rr.roc_curve(event, s, sample_weight=w), rr.cap_curve(event, s)
     assert len(curve) == len(roc) == len(np.unique(s)) + 1
-    assert 1 - 2 * np.trapezoid(curve.actual_share, curve.exposure_share) == close(rr.lorenz_gini(y, s, e))
-    assert 1 - 2 * np.trapezoid(best.actual_share, best.exposure_share) == close(rr.max_gini(y, e))
-    assert np.trapezoid(roc.true_positive_rate, roc.false_positive_rate) == close(rr.auc(event, s, sample_weight=w))
-    assert 2 * np.trapezoid(cap.true_positive_rate, cap.selection_rate) - 1 == close(rr.lorenz_gini(event, s))
+    assert 1 - 2 * trapezoid(curve.actual_share, curve.exposure_share) == close(rr.lorenz_gini(y, s, e))
+    assert 1 - 2 * trapezoid(best.actual_share, best.exposure_share) == close(rr.max_gini(y, e))
+    assert trapezoid(roc.true_positive_rate, roc.false_positive_rate) == close(rr.auc(event, s, sample_weight=w))
+    assert 2 * trapezoid(cap.true_positive_rate, cap.selection_rate) - 1 == close(rr.lorenz_gini(event, s))
 
 
 def test_pairs(book):

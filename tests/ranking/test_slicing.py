@@ -5,8 +5,9 @@ import pytest
 from oracles import random_book
 
 from riskrank.engines.memory import MemoryRows
-from riskrank.inference.study import Study
-from riskrank.inference.variance import errors_of
+from riskrank.inference.study import Conventions, Study
+from riskrank.inference.variance import standard_errors
+from riskrank.measures.catalogue import catalogue
 from riskrank.ranking.levels import WHOLE, Levels
 
 BY_LEVEL = {"lorenz_gini", "normalized_gini", "max_gini", "somers_d", "expected_gini"}
@@ -15,11 +16,10 @@ OF_WHOLE = {"cumulative_lift", "average_precision"}
 
 
 def figures(columns, batch_rows, levels, measures):
-    study = Study(MemoryRows(columns, batch_rows), levels)
-    study.rank("key", measures, top=0.3)
-    study.rank_outcomes(["key"], measures)
-    errors = errors_of(study.rows, levels, study.estimates)
-    return np.hstack([each.value for each in study.estimates.values()] + [each.se for each in errors.values()])
+    study = Study(MemoryRows(columns, batch_rows), Conventions(top=0.3), levels)
+    study.run({"key": [catalogue()[name] for name in sorted(measures)]})
+    errors = standard_errors(study.rows, levels, study.influences)
+    return np.hstack([each.value for each in study.influences.values()] + [each.se for each in errors.values()])
 
 
 @pytest.mark.parametrize("seed", range(12))

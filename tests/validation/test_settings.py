@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import riskrank as rr
+from riskrank.exhibits.rules import parse_rule
 from riskrank.settings import Settings
-from riskrank.validation.requirements import parse_rule
 
 PACK = """
 file = "book.csv"
@@ -48,9 +48,9 @@ def test_a_settings_file_makes_a_pack_beside_itself(motor, tmp_path):
     ("text", "message"),
     [
         ('exposur = "e"', "Did you mean 'exposure'"),
-        ('[[validation]]\ntarget = "event"\npredicted = "s"\nbands = 2.7', "--bands is 2.7"),
-        ('target = "event"\npredicted = 3', "--predicted is 3"),
-        ('target = "event"\npredicted = "s"\ncap = 1000', "--cap applies only to"),
+        ('[[validation]]\ntarget = "event"\npredicted = "s"\nbands = 2.7', "^bands is 2.7"),
+        ('target = "event"\npredicted = 3', "^predicted is 3"),
+        ('target = "event"\npredicted = "s"\ncap = 1000', "^cap applies only to target="),
         ('target = "severity"\npredicted = "s"\npower = 1.5', "severity has the power 2"),
         ("[validation]", "double brackets"),
         ("target = event", "not TOML"),
@@ -94,7 +94,7 @@ def test_an_undefined_figure_fails_its_rule(validate, loans):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("{", "not JSON"), ("[]", "not a riskrank result"), ('{"schema": 2}', "newer riskrank")]
+    ("content", "message"), [("{", "not JSON"), ("[]", "not a riskrank result"), ('{"schema": 99}', "newer riskrank")]
 )
 def test_load_refuses_other_files(tmp_path, content, message):
     (tmp_path / "result.json").write_text(content)

@@ -1,14 +1,12 @@
 """Whether the predictions are right in level, from the lowest to the highest."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
 
-from riskrank.errors import UndefinedError
 from riskrank.exhibits.common.exhibit import Exhibit, PerModel
 from riskrank.exhibits.common.findings import Finding, in_words, note, passed, problem, warning
 from riskrank.exhibits.common.result import Result
@@ -106,12 +104,16 @@ class Calibration(Exhibit):
             if spread:
                 yield spread
             elif name not in self.off_level and _strays(fit):
-                message = f"The rates of {name} stray further from the observed ones than chance explains (p = {fit.p:.3f})."
+                message = (
+                    f"The rates of {name} stray further from the observed ones than chance explains (p = {fit.p:.3f})."
+                )
                 yield warning("miscalibrated", name, message, "See on the reliability curve where, and recalibrate.")
 
     def sections(self, view: View) -> Iterator[Section]:
         blocks: list[Block] = [*self._figures(view), self._table(view)] if self.calibration else []
-        yield Section("Calibration", "A model multiplied by ten keeps its ranking. These checks look at the level.", blocks)
+        yield Section(
+            "Calibration", "A model multiplied by ten keeps its ranking. These checks look at the level.", blocks
+        )
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         fits = self.calibration.items()
@@ -132,7 +134,10 @@ class Calibration(Exhibit):
             curve, bands = fit.reliability, view.result[Lift].lift.get(model)
             right, seen = fit.band.fields() if fit.band else None, view.banded(model, bands).data if bands else None
             style = view.rate_style(curve.predicted_rate)
-            columns = [("Predicted rate", curve.predicted_rate, style), ("Actual rate, fitted", curve.observed_rate, style)]
+            columns = [
+                ("Predicted rate", curve.predicted_rate, style),
+                ("Actual rate, fitted", curve.observed_rate, style),
+            ]
             chart = charts.reliability(view.drawn(model, curve), view.words, right, seen)
             yield Figure(chart, [view.curve_table(f"Reliability: {model}", columns)])
 
@@ -141,9 +146,15 @@ class Calibration(Exhibit):
         # Money has no calibration line, so there the rows would hold nothing but a reason.
         line = _LINE if view.target.is_counted else ()
         split = formats.fitted([fit.measures[name].value for fit in fits for name in _SPLIT[:2]], 3)
-        cells = {measure.label: [cell(fit.measures[measure.name], formats.FRACTION) for fit in fits] for measure in line}
+        cells = {
+            measure.label: [cell(fit.measures[measure.name], formats.FRACTION) for fit in fits] for measure in line
+        }
         cells |= {name.capitalize(): [cell(fit.measures[name], split) for fit in fits] for name in _SPLIT}
-        notes = ["A right model has slope 1 and intercept 0; a slope below 1 means that its rates are too spread."] if line else []
+        notes = (
+            ["A right model has slope 1 and intercept 0; a slope below 1 means that its rates are too spread."]
+            if line
+            else []
+        )
         notes.append(f"{view.label(fits[0].score)} = miscalibration - discrimination + uncertainty.")
         if any(fit.p is not None for fit in fits):
             cells["p of miscalibration"] = [Number(fit.p, formats.FRACTION) for fit in fits]

@@ -47,7 +47,13 @@ class Comparisons(Exhibit):
             adjusted.update(zip(tested, holm(list(tested.values())), strict=True))
         return cls(
             [
-                Gain(**gain.fields(), model=model.name, against=champion.name, measure=measure.name, p_adjusted=adjusted.get((model, measure)))
+                Gain(
+                    **gain.fields(),
+                    model=model.name,
+                    against=champion.name,
+                    measure=measure.name,
+                    p_adjusted=adjusted.get((model, measure)),
+                )
                 for (model, measure), gain in gains.items()
             ]
         )

@@ -50,13 +50,17 @@ class Cutoffs(Exhibit):
         ranking = view.result[Ranking]
         curves = zip(view.all_drawn(ranking.roc_curve), ranking.roc_tables(view), strict=True)
         blocks: list[Block] = [
-            Figure(charts.precision_recall(model), [table]) for model, table in curves if len(model.data["threshold"]) > 2
+            Figure(charts.precision_recall(model), [table])
+            for model, table in curves
+            if len(model.data["threshold"]) > 2
         ]
         if self.approval:
             blocks.append(Figure(charts.approval(view.all_drawn(self.approval))))
         if rows := [row for own in self.cutoffs.values() for row in own]:
             models = labels("Model", [model for model, own in self.cutoffs.items() for _ in own])
-            note = "A case is selected at the cut-off or on its riskier side. T and F are true and false; P is selected."
+            note = (
+                "A case is selected at the cut-off or on its riskier side. T and F are true and false; P is selected."
+            )
             blocks.append(ReportTable("At each cut-off", [models, *cutoff_columns(rows, counts=True)], [note], keys=2))
         bad_rate = view.rate_style(row.bad_rate for own in self.approval.values() for row in own)
         for model, own in self.approval.items():
@@ -71,7 +75,9 @@ class Cutoffs(Exhibit):
     def tables(self, view: View) -> dict[str, ResultTable]:
         return {
             "cutoffs": ResultTable(rows_by_model(self.cutoffs), "recall"),
-            "approval": ResultTable(rows_by_model(self.approval), lambda: [charts.approval(view.all_drawn(self.approval))]),
+            "approval": ResultTable(
+                rows_by_model(self.approval), lambda: [charts.approval(view.all_drawn(self.approval))]
+            ),
         }
 
 
@@ -81,5 +87,9 @@ def _approvals(groups: Groups, safer: bool) -> list[Approval]:
     share = approved / approved[-1]
     nearest = np.unique(np.abs(share - np.arange(1, 11)[:, None] / 10).round(9).argmin(axis=1))
     cutoff = np.append(groups.key[1:], np.nan)[nearest]
-    columns = {"cutoff": 0.0 - cutoff if safer else cutoff, "approval_rate": share[nearest], "bad_rate": (bad / approved)[nearest]}
+    columns = {
+        "cutoff": 0.0 - cutoff if safer else cutoff,
+        "approval_rate": share[nearest],
+        "bad_rate": (bad / approved)[nearest],
+    }
     return records_of(Approval, columns)

@@ -31,7 +31,11 @@ from riskrank.report.blocks import Block, Cell, Column, Figure, Number, ReportTa
 from riskrank.report.drawing import Chart
 from riskrank.report.formats import FINE, FRACTION, P_VALUE
 
-_TESTS = {"hosmer_lemeshow": "Hosmer-Lemeshow", "spiegelhalter": "Spiegelhalter", "reference_auc": "AUC against the reference"}
+_TESTS = {
+    "hosmer_lemeshow": "Hosmer-Lemeshow",
+    "spiegelhalter": "Spiegelhalter",
+    "reference_auc": "AUC against the reference",
+}
 _CREDIT_BANDS = (
     (0.2, "below weak"),
     (0.3, "weak"),
@@ -79,7 +83,9 @@ class Grades(Exhibit):
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
         found = {model.name: _review(portfolio, model) for model in portfolio.models}
-        return cls({name: own[0] for name, own in found.items() if own[0]}, {name: own[1] for name, own in found.items()})
+        return cls(
+            {name: own[0] for name, own in found.items() if own[0]}, {name: own[1] for name, own in found.items()}
+        )
 
     def findings(self, result: Result) -> Iterator[Finding]:
         settings = result.settings
@@ -111,12 +117,21 @@ class Grades(Exhibit):
         yield Section("Grades and tests" if self.grades else "Tests", lead, blocks)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
-        tests = (row_of(test, model=model, test=name) for model, own in self.credit.items() for name, test in own.tests().items())
-        return {"grades": ResultTable(rows_by_model(self.grades), lambda: self._charts(view)), "tests": ResultTable(tests, "p")}
+        tests = (
+            row_of(test, model=model, test=name)
+            for model, own in self.credit.items()
+            for name, test in own.tests().items()
+        )
+        return {
+            "grades": ResultTable(rows_by_model(self.grades), lambda: self._charts(view)),
+            "tests": ResultTable(tests, "p"),
+        }
 
     def _shown(self) -> dict[str, list[Grade]]:
         """A score states no PD, so its grades would only repeat the counts."""
-        return {model: grades for model, grades in self.grades.items() if any(row.mean_pd for row in grades)} or self.grades
+        return {
+            model: grades for model, grades in self.grades.items() if any(row.mean_pd for row in grades)
+        } or self.grades
 
     def _charts(self, view: View) -> Iterator[Chart]:
         for model, grades in self._shown().items():
@@ -136,7 +151,9 @@ class Grades(Exhibit):
             numbers("Jeffreys p", [row.jeffreys_p for row in rows], P_VALUE),
             numbers("Binomial p", [row.binomial_p for row in rows], P_VALUE),
         ]
-        return ReportTable(f"Grades: {model}", columns, ["Safest grade first. A small p means that the PD is too low.", fewer])
+        return ReportTable(
+            f"Grades: {model}", columns, ["Safest grade first. A small p means that the PD is too low.", fewer]
+        )
 
 
 def _review(portfolio: Portfolio, model: Model) -> tuple[list[Grade], CreditTests]:
@@ -158,7 +175,9 @@ def _review(portfolio: Portfolio, model: Model) -> tuple[list[Grade], CreditTest
     tests = CreditTests(
         portfolio=_tested(["Portfolio"], overall[:3, None], has_pd)[0],
         auc_on_grades=_auc_on_grades(portfolio, grade, risk) if grade else None,
-        hosmer_lemeshow=_test(credit.hosmer_lemeshow, obligors, defaults, expected / obligors) if has_pd and grade else None,
+        hosmer_lemeshow=_test(credit.hosmer_lemeshow, obligors, defaults, expected / obligors)
+        if has_pd and grade
+        else None,
         spiegelhalter=_test(credit.spiegelhalter, *overall[3:]) if has_pd else None,
         reference_auc=_test(credit.reference_auc_test, auc.value, auc.se, reference) if reference and auc.se else None,
     )
@@ -191,7 +210,9 @@ def _auc_on_grades(portfolio: Portfolio, grade: Factor, risk: Floats) -> Estimat
     levels = levels_in(grade)
     rows = portfolio.rows.extend(lambda batch: {"risk": risk[levels.of(batch)]}, levels.reads, ["risk"])
     study = Study(rows.select([*portfolio.unit_columns, "risk"]), portfolio.conventions)
-    return Estimates(study.run({"risk": [AUC]}, names={"risk": "grade"}), no_intervals=portfolio.grouped).estimate("risk", AUC)
+    return Estimates(study.run({"risk": [AUC]}, names={"risk": "grade"}), no_intervals=portfolio.grouped).estimate(
+        "risk", AUC
+    )
 
 
 def _low_grades(model: str, grades: Sequence[Grade]) -> Iterator[Finding]:
@@ -213,7 +234,11 @@ def _by_convention(model: str, accuracy: float) -> Finding:
         message = f"An accuracy ratio of {accuracy:.3f} for {model} is unusually high in consumer credit."
         return warning("possible_leakage", model, message, "Check that no input was recorded after the default.")
     words = next(words for limit, words in _CREDIT_BANDS if accuracy < limit)
-    return note("credit_band", model, f"By consumer-credit convention, the accuracy ratio of {model} ({accuracy:.3f}) is {words}.")
+    return note(
+        "credit_band",
+        model,
+        f"By consumer-credit convention, the accuracy ratio of {model} ({accuracy:.3f}) is {words}.",
+    )
 
 
 def _test_rows(tests: CreditTests) -> Iterator[tuple[str, Cell, Cell]]:

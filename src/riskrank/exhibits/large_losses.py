@@ -77,10 +77,15 @@ class LargeLosses(Exhibit):
             yield note("cap", None, message).replace(rows=cap.rows, actual=cap.removed, exposure=None)
         elif not result.has_grouped_rows and largest.share >= thresholds.DOMINANT_SHARE:
             message = f"One claim of {largest.amount:,.0f} is {largest.share:.0%} of all loss."
-            without, gini = largest.lorenz_gini[result.champion], result[Ranking].measures[result.champion]["lorenz_gini"].value
+            without, gini = (
+                largest.lorenz_gini[result.champion],
+                result[Ranking].measures[result.champion]["lorenz_gini"].value,
+            )
             if without is not None and gini is not None:
                 message += f" Without it, the Lorenz Gini of {result.champion} is {without:.3f}, not {gini:.3f}."
-            yield warning("dominant_claim", None, message, "Run again with --cap, and see whether the conclusions hold.")
+            yield warning(
+                "dominant_claim", None, message, "Run again with --cap, and see whether the conclusions hold."
+            )
 
     def sections(self, view: View) -> Iterator[Section]:
         if not self.large_losses:
@@ -92,7 +97,10 @@ class LargeLosses(Exhibit):
             numbers("Share of total", [row.share for row in rows], PERCENT),
             *(numbers(model, [row.lorenz_gini[model] for row in rows], FINE) for model in view.result.models),
         ]
-        notes = [f"Under each model is its {view.label('lorenz_gini')} without those rows.", *view.formulas(["lorenz_gini"])]
+        notes = [
+            f"Under each model is its {view.label('lorenz_gini')} without those rows.",
+            *view.formulas(["lorenz_gini"]),
+        ]
         blocks: list[Block] = [ReportTable("Without the largest losses", columns, notes)]
         if cap := self.large_losses.cap:
             columns = [
@@ -106,7 +114,11 @@ class LargeLosses(Exhibit):
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         largest = self.large_losses.largest if self.large_losses else []
-        rows = (row_of(row, model=model) | {"lorenz_gini": gini} for row in largest for model, gini in row.lorenz_gini.items())
+        rows = (
+            row_of(row, model=model) | {"lorenz_gini": gini}
+            for row in largest
+            for model, gini in row.lorenz_gini.items()
+        )
         return {"largest_losses": ResultTable(rows, "lorenz_gini")}
 
 
@@ -123,7 +135,9 @@ def _largest_rows(portfolio: Portfolio) -> Batch:
         rows = losses[np.lexsort([-batch[name][losses] for name in reversed(order)])[: COUNTS[-1]]]
         return {name: column[rows] for name, column in batch.items()}
 
-    return largest(join(portfolio.whole.study.rows.scan(largest, unique(order, ["actual"], list(map(term_column, keys))))))
+    return largest(
+        join(portfolio.whole.study.rows.scan(largest, unique(order, ["actual"], list(map(term_column, keys)))))
+    )
 
 
 def _gini_without(portfolio: Portfolio, model: Model, rows: Batch) -> Value:

@@ -87,7 +87,9 @@ class Lift(Exhibit):
         return {"lift": ResultTable(rows_by_model(self.lift), lambda: self._charts(view))}
 
     def _charts(self, view: View) -> Sequence[Chart]:
-        return charts.on_one_scale([charts.lift(view.banded(model, bands), view.words) for model, bands in self.lift.items()])
+        return charts.on_one_scale(
+            [charts.lift(view.banded(model, bands), view.words) for model, bands in self.lift.items()]
+        )
 
 
 def _table(view: View, model: str, bands: Sequence[Band]) -> ReportTable:

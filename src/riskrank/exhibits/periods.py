@@ -69,13 +69,18 @@ class Periods(Exhibit):
             psi = estimates("PSI", [row.psi for row in rows], FRACTION)
             return [psi, numbers("p of a fall", [row.fall_p for row in rows], P_VALUE)]
 
-        column, notes = str(view.result.scope.factors.period), ["PSI and the test for a fall in ranking are against the first period."]
+        column, notes = (
+            str(view.result.scope.factors.period),
+            ["PSI and the test for a fall in ranking are against the first period."],
+        )
         blocks = part_blocks(view, column, self.periods, in_time=True, more_columns=against_first, more_notes=notes)
         lead = "Whether ranking and level hold, and whether the predictions drift from the first period."
         yield Section("Over time", lead, list(blocks) if self.periods else [])
 
     def tables(self, view: View) -> dict[str, ResultTable]:
-        rows = (period.row(model=model, period=name) for model, own in self.periods.items() for name, period in own.items())
+        rows = (
+            period.row(model=model, period=name) for model, own in self.periods.items() for name, period in own.items()
+        )
         column = str(view.result.scope.factors.period)
         return {"periods": ResultTable(rows, lambda: part_charts(view, column, self.periods, in_time=True))}
 
@@ -101,7 +106,9 @@ def _periods_of(portfolio: Portfolio, model: Model, factor: Factor, found: Estim
         if p < alpha and changes[at] <= -least and all(parts[each].can_be_tested(measure) for each in (first, at)):
             parts[at].flags.append("fall")
     return {
-        names[at]: Period(**part.fields(), psi=Estimate.of(partial(psi_of, weights[first], weights[at], bands)), fall_p=fall_p.get(at))
+        names[at]: Period(
+            **part.fields(), psi=Estimate.of(partial(psi_of, weights[first], weights[at], bands)), fall_p=fall_p.get(at)
+        )
         for at, part in parts.items()
     }
 

@@ -73,7 +73,9 @@ class Ranking(Exhibit):
             higher_is={model.name: "safer" if model.safer else "riskier" for model in models},
             measures={
                 model.name: {
-                    measure.name: DefinedEstimate(**portfolio.figure(model, measure).fields(), formula=definitions[measure.name].formula)
+                    measure.name: DefinedEstimate(
+                        **portfolio.figure(model, measure).fields(), formula=definitions[measure.name].formula
+                    )
                     for measure in reported_for(portfolio.target)
                 }
                 for model in models
@@ -104,7 +106,9 @@ class Ranking(Exhibit):
             is_backward = gini.value < -thresholds.BACKWARD.least if gini.high is None else gini.high < 0
             if is_backward:
                 is_safer = self.higher_is[name] == "safer"
-                advice = "If higher is riskier, take it out of --safer." if is_safer else "If higher is safer, add --safer."
+                advice = (
+                    "If higher is riskier, take it out of --safer." if is_safer else "If higher is safer, add --safer."
+                )
                 yield problem("backward", name, f"{name} runs backward: {evidence}.", advice)
             elif gini.low is not None and gini.low <= 0:
                 message = f"{name} cannot be told from a random order: {evidence}."
@@ -118,7 +122,9 @@ class Ranking(Exhibit):
             drawn, tables = view.all_drawn(self.roc_curve), self.roc_tables(view)
             blocks += [Figure(charts.cap(drawn, view.result.scope.totals.rate), tables), *self._lorenz(view)]
             blocks += [Figure(charts.ks(model), [table]) for model, table in zip(drawn, tables, strict=True)]
-        lead = "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
+        lead = (
+            "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
+        )
         yield Section("Measures", lead, blocks)
 
     def front(self, view: View) -> list[Figure]:
@@ -128,7 +134,11 @@ class Ranking(Exhibit):
         return self._lorenz(view)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
-        measures = [row_of(figure, model=model, measure=name) for model, own in self.measures.items() for name, figure in own.items()]
+        measures = [
+            row_of(figure, model=model, measure=name)
+            for model, own in self.measures.items()
+            for name, figure in own.items()
+        ]
         return {
             "measures": ResultTable(measures),
             "lorenz_curve": ResultTable(
@@ -171,18 +181,24 @@ class Ranking(Exhibit):
             )
             for model, curve in listed.items()
         ]
-        return [Figure(charts.lorenz(view.all_drawn(self.lorenz_curve), words, best.fields() if best else None), tables)]
+        return [
+            Figure(charts.lorenz(view.all_drawn(self.lorenz_curve), words, best.fields() if best else None), tables)
+        ]
 
     def _measures_table(self, view: View) -> ReportTable:
         names = list(self.measures[view.result.champion])
         styles = {name: measure_style(name, [own[name] for own in self.measures.values()]) for name in names}
-        columns = [Column(model, [cell(own[name], styles[name]) for name in names]) for model, own in self.measures.items()]
+        columns = [
+            Column(model, [cell(own[name], styles[name]) for name in names]) for model, own in self.measures.items()
+        ]
         safer = [model for model, direction in self.higher_is.items() if direction == "safer"]
         return ReportTable(
             "Measures by model",
             [labels("Measure", map(view.label, names)), *columns],
             [f"Higher is safer for {', '.join(safer)}." if safer else "", view.if_capped(", except in A/E.")],
-            details=[view.formula(name) if catalogue()[name].is_gini or view.medium != "terminal" else "" for name in names],
+            details=[
+                view.formula(name) if catalogue()[name].is_gini or view.medium != "terminal" else "" for name in names
+            ],
         )
 
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Self
 
-import numpy as np
-
 from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, numbered, points_of, records_of, row_of, rows_by_model
@@ -106,7 +104,9 @@ class Relativities(Exhibit):
             cells += [
                 OrderedGini(**forward.fields(), base=base.name, model=model.name, curve=_curve(coarse, "base", 1)),
                 # With the model as the base, the order is the reverse of the one that was ranked.
-                OrderedGini(**_negated(backward).fields(), base=model.name, model=base.name, curve=_curve(coarse, "model", -1)),
+                OrderedGini(
+                    **_negated(backward).fields(), base=model.name, model=base.name, curve=_curve(coarse, "model", -1)
+                ),
             ]
         return cls(double_lift, loss_ratio_lift, OrderedGinis(_minimax(cells), cells) if cells else None)
 
@@ -122,13 +122,18 @@ class Relativities(Exhibit):
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         cells = self.ordered_gini.cells if self.ordered_gini else []
-        double_lift = (row_of(band, model=lift.model, against=lift.against) for lift in self.double_lift for band in lift.bands)
-        points = (point for cell in cells if cell.curve for point in points_of(cell.curve, base=cell.base, model=cell.model))
+        double_lift = (
+            row_of(band, model=lift.model, against=lift.against) for lift in self.double_lift for band in lift.bands
+        )
+        points = (
+            point for cell in cells if cell.curve for point in points_of(cell.curve, base=cell.base, model=cell.model)
+        )
         return {
             "double_lift": ResultTable(double_lift, lambda: self._double_lifts(view)),
             "loss_ratio_lift": ResultTable(rows_by_model(self.loss_ratio_lift), lambda: self._loss_ratio_lifts(view)),
             "ordered_gini": ResultTable(
-                {"base": cell.base, "model": cell.model} | {name: getattr(cell, name) for name in Estimate.__struct_fields__}
+                {"base": cell.base, "model": cell.model}
+                | {name: getattr(cell, name) for name in Estimate.__struct_fields__}
                 for cell in cells
             ),
             "ordered_lorenz_curve": ResultTable(points, lambda: [each.chart for each in self._ordered_curves(view)]),
@@ -166,7 +171,9 @@ class Relativities(Exhibit):
 def _with_positive_rates(portfolio: Portfolio) -> list[Model]:
     """Only positive rates have ratios."""
     keys = [model.key for model in portfolio.rated_models]
-    unpriced = portfolio.sums(["exposure", *keys], lambda batch: [batch["exposure"] * (batch[key] <= 0) for key in keys])
+    unpriced = portfolio.sums(
+        ["exposure", *keys], lambda batch: [batch["exposure"] * (batch[key] <= 0) for key in keys]
+    )
     return [model for model, exposure in zip(portfolio.rated_models, unpriced, strict=True) if not exposure.any()]
 
 

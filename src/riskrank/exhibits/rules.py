@@ -72,18 +72,28 @@ class Rules(Exhibit):
         for rule in (parse_rule(text, portfolio.settings) for text in portfolio.settings.require):
             for model in rule.models:
                 value = getattr(result[Ranking].measures[model][rule.measure], rule.part)
-                found.append(Requirement(rule.text, model, value, value is not None and _OPERATORS[rule.operator](value, rule.limit)))
+                found.append(
+                    Requirement(
+                        rule.text, model, value, value is not None and _OPERATORS[rule.operator](value, rule.limit)
+                    )
+                )
         return cls(found)
 
     def findings(self, result: Result) -> Iterator[Finding]:
         for each in self.requirements:
             if not each.passed:
                 value = "undefined" if each.value is None else f"{each.value:.4g}"
-                yield problem("requirement_failed", each.model, f'{each.model} fails the requirement "{each.rule}": the figure is {value}.')
+                yield problem(
+                    "requirement_failed",
+                    each.model,
+                    f'{each.model} fails the requirement "{each.rule}": the figure is {value}.',
+                )
 
     def front(self, view: View) -> Iterator[ReportTable]:
         if rows := self.requirements:
-            outcomes = ["Passed" if row.passed else "FAILED, undefined" if row.value is None else "FAILED" for row in rows]
+            outcomes = [
+                "Passed" if row.passed else "FAILED, undefined" if row.value is None else "FAILED" for row in rows
+            ]
             columns = [
                 labels("Rule", [row.rule for row in rows]),
                 labels("Model", [row.model for row in rows]),

@@ -39,9 +39,13 @@ class Samples(Exhibit):
         totals = totals_at(estimates.study)
         freedom = 2 + min(totals.events, result.scope.totals.events)
         for model in portfolio.models:
-            trained = {measure.name: portfolio.figure(model, measure, estimates) for measure in portfolio.level_measures}
+            trained = {
+                measure.name: portfolio.figure(model, measure, estimates) for measure in portfolio.level_measures
+            }
             held = result[Ranking].measures[model.name]
-            found[model.name] = Training(totals, trained, {name: gap_between(trained[name], held[name], freedom) for name in trained})
+            found[model.name] = Training(
+                totals, trained, {name: gap_between(trained[name], held[name], freedom) for name in trained}
+            )
         return cls(found)
 
     def findings(self, result: Result) -> Iterator[Finding]:

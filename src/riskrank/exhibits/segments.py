@@ -49,7 +49,11 @@ class Segments(Exhibit):
             for level, part in parts.items()
         )
         columns = self._by_column().items()
-        return {"segments": ResultTable(rows, lambda: [chart for column, parts in columns for chart in part_charts(view, column, parts)])}
+        return {
+            "segments": ResultTable(
+                rows, lambda: [chart for column, parts in columns for chart in part_charts(view, column, parts)]
+            )
+        }
 
     def _by_column(self) -> dict[str, dict[str, dict[str, Part]]]:
         columns = next(iter(self.segments.values()), ())

@@ -32,7 +32,9 @@ class Sufficiency(Exhibit):
             message = f"The book has only {counted(events, 'case')} with {what}. Below about {FEW_EVENTS}, the intervals are rough."
             yield warning("few_events", None, message, "Validate on more data before deciding.")
         if result.scope.basis.rows == "groups":
-            message = "The rows are groups, so the maximum and normalized Gini, concordance and most intervals are withheld."
+            message = (
+                "The rows are groups, so the maximum and normalized Gini, concordance and most intervals are withheld."
+            )
             yield note("grouped_rows", None, message, "Validate on single policies to get them.")
         if 0 < self.clusters < FEW_CLUSTERS:
             message = f"The intervals rest on only {counted(self.clusters, 'cluster')}."

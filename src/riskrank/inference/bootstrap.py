@@ -1,7 +1,6 @@
 """The bootstrap: draw rows or clusters with replacement, as weights on one fixed ordering."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 

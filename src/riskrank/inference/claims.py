@@ -4,7 +4,6 @@ A row's *spread* is its part in the variance of the sum: its amount times the si
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from riskrank.inputs.arrays.columns import all_within
 from riskrank.inputs.arrays.sample import Sample, product
 from riskrank.ranking.rows import Batch, Floats, Numbers, Rows
 from riskrank.targets import Kind
-
 
 LARGEST_COUNT = 100.0
 """Whole numbers up to this are taken for counts when the caller has not said."""

@@ -40,7 +40,9 @@ class Estimates:
         defined = {
             name: each for name, each in self._influences.items() if name in wanted and np.isfinite(each.value).any()
         }
-        self._errors = {} if no_intervals else standard_errors(study.rows, study.levels, defined, [*dict.fromkeys(named)])
+        self._errors = (
+            {} if no_intervals else standard_errors(study.rows, study.levels, defined, [*dict.fromkeys(named)])
+        )
 
     def estimate(self, key: str, measure: Measure, at: int = 0) -> Estimate:
         value = partial(self.value, key, measure, at)
@@ -52,7 +54,9 @@ class Estimates:
 
     def difference(self, first: str, second: str, measure: Measure, at: int = 0) -> Difference:
         test = self.no_intervals or partial(self.comparison, first, second, measure, at)
-        return Difference.of(partial(self._gap, first, second, measure, at), test if measure.interval == "analytic" else None)
+        return Difference.of(
+            partial(self._gap, first, second, measure, at), test if measure.interval == "analytic" else None
+        )
 
     def value(self, key: str, measure: Measure, at: int = 0) -> float:
         value = _defined(self._influences[name_of(key, measure)], at)
@@ -97,7 +101,9 @@ class Estimates:
         if self._whole is not self:
             return self._whole.claims
         claims = claims_in(self.study.rows, self.study.conventions.kind, *self.study.conventions.ledger)
-        sums = [name for name in self.study.influences if name in self._errors and self._influences[name].limits == "claims"]
+        sums = [
+            name for name in self.study.influences if name in self._errors and self._influences[name].limits == "claims"
+        ]
         return replace(claims, design_effect=self._design_effect(sums[0], claims)) if sums else claims
 
     def _design_effect(self, name: Name, claims: Claims) -> float:

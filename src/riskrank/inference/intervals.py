@@ -1,7 +1,6 @@
 """From a value and its standard error to an interval and a test."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,5 +69,3 @@ def paired(difference: float, error: Error, level: float, at: int = 0) -> Compar
 
 def lower_tail(statistic: float, freedom: float) -> float:
     return float(stdtr(freedom, statistic))
-
-

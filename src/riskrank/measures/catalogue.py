@@ -31,7 +31,9 @@ def record_of(function: object) -> Measure:
         if measure.function is function:
             return measure
     names = ", ".join(sorted(each.name for each in public))
-    raise InputError(f"{getattr(function, '__name__', function)!r} is not a measure. Pass one of the functions {names}.")
+    raise InputError(
+        f"{getattr(function, '__name__', function)!r} is not a measure. Pass one of the functions {names}."
+    )
 
 
 def call_of(function: Callable[..., float], data: tuple[Any, ...], keywords: dict[str, Any]) -> Call:

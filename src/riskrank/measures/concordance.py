@@ -1,15 +1,5 @@
 """How often two rows with different outcomes are put in the right order."""
 
-from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
-from riskrank.inference.study import OUTCOME, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
-from riskrank.measures.roc import HALF_A_PAIR
-from riskrank.ranking.pairs import across_cells, comparable, within_cells
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -17,16 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from riskrank.errors import UndefinedError
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import Study
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked
 from riskrank.measures.lorenz import by_outcome
+from riskrank.measures.roc import HALF_A_PAIR
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import Cutting
+from riskrank.ranking.levels import Level
 from riskrank.ranking.ordering import dense_ranks, ordering_of
-from riskrank.ranking.pairs import sweep
+from riskrank.ranking.pairs import across_cells, comparable, sweep, within_cells
 from riskrank.ranking.pivots import tally
 from riskrank.ranking.pooling import grid_for, slots_in
-from riskrank.ranking.rows import Floats, Integers, Numbers
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch, Floats, Integers, Numbers
 from riskrank.ranking.sums import sum_of_products
 from riskrank.ranking.walk import find_ties
 from riskrank.threads import in_parallel

@@ -1,18 +1,16 @@
 """Actual against expected."""
 
-from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
-from riskrank.inference.study import OUTCOME, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
 import numpy as np
+
 from riskrank.errors import UndefinedError
+from riskrank.inference.measure import ALL_KINDS, Call, Measure, Statistic
+from riskrank.inference.study import Study
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Sample, checked
-from riskrank.ranking.rows import Floats
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch, Floats
 from riskrank.ranking.sums import sum_of_products
 
 NOTHING_EXPECTED = "The total expected is not above zero, so the prediction is no rate."
@@ -41,7 +39,6 @@ def actual_to_expected_of(sample: Sample) -> float:
     if not 0 < expected < np.inf:
         raise UndefinedError(NOTHING_EXPECTED)
     return sum_of_products(sample.actual, sample.multiplier) / expected
-
 
 
 def _influence(study: Study, key: str) -> Influence:

@@ -1,36 +1,27 @@
 """Lift tables and cumulative lift."""
 
-from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
-from riskrank.inference.study import OUTCOME, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
-from riskrank.measures.lorenz import of_ranking
-from riskrank.measures.ranked import NO_ACTUAL
-from riskrank.ranking.bands import edge_of
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from riskrank.errors import UndefinedError
+from riskrank.inference.claims import Claims, kind_of, non_event_sums, spread_of
+from riskrank.inference.measure import ALL_KINDS, Measure, Take
+from riskrank.inference.study import Study
+from riskrank.inference.variance import Derived, Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, product
-from riskrank.inference.claims import kind_of, Claims, non_event_sums, spread_of
-from riskrank.measures.lorenz import against_base
-from riskrank.measures.ranked import ranking_near, require_amounts, totals_of
+from riskrank.measures.lorenz import against_base, of_ranking
+from riskrank.measures.ranked import NO_ACTUAL, ranking_near, require_amounts, totals_of
 from riskrank.measures.tables import Table
-from riskrank.ranking.bands import between, equal_shares, own_bands
+from riskrank.ranking.bands import between, edge_of, equal_shares, own_bands
 from riskrank.ranking.groups import Groups, Job
+from riskrank.ranking.levels import Level
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Numbers
-from riskrank.ranking.sums import sum_of_products
 from riskrank.scalars import MOST_BANDS, fraction, whole_number
 
 DEFAULT_BANDS = 10
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -256,7 +247,9 @@ def _around_the_cut(study: Study, key: str) -> Take:
     """The four bands that the cut and a window around it make."""
     top = study.conventions.top
     window = min(0.05, top / 2, (1 - top) / 2)
-    return Take({"window": between(1 - top + np.array([-window, 0, window]), ("actual", "exposure")), "edge": edge_of(top)})
+    return Take(
+        {"window": between(1 - top + np.array([-window, 0, window]), ("actual", "exposure")), "edge": edge_of(top)}
+    )
 
 
 def _influence(study: Study, key: str) -> Influence:

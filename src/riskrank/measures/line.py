@@ -1,22 +1,15 @@
 """Calibration slope and intercept: a logistic regression on logit s for events, a Poisson one on log s for counts."""
 
-from riskrank.measures.level import NO_ORDER
-from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Jobs, Measure, Statistic, Take
-from riskrank.inference.study import Conventions, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
-from riskrank.ranking.bands import coarsened
-from riskrank.ranking.groups import Job
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from riskrank.inference.measure import Jobs, Measure, Take
+from riskrank.inference.study import Conventions, Study
 from riskrank.inference.variance import Influence
+from riskrank.measures.level import NO_ORDER
+from riskrank.ranking.bands import coarsened
 from riskrank.ranking.groups import Groups
 from riskrank.ranking.levels import WHOLE, Level, unique
 from riskrank.ranking.rows import Batch, Floats, Rows
@@ -54,9 +47,7 @@ def _coefficient(name: str, study: Study, key: str) -> Influence:
     return line[name]
 
 
-def _fit_line(
-    rows: Rows, key: str, rated: tuple[str, str], coarse: Groups, *, is_events: bool
-) -> dict[str, Influence]:
+def _fit_line(rows: Rows, key: str, rated: tuple[str, str], coarse: Groups, *, is_events: bool) -> dict[str, Influence]:
     """Fit by Newton's method, starting from the fit to a coarse ranking so that the rows need few passes."""
     (actual, size), reads = rated, (*rated, key)
 
@@ -110,7 +101,17 @@ def _newton(line: Floats, totals_at: Callable[[Floats], Floats]) -> tuple[Floats
 
 def _of_line(name: str, formula: str) -> Measure:
     influence = partial(_coefficient, name)
-    return Measure(name, f"Calibration {name}", formula, NO_ORDER, influence, _take_rated_runs, needs_rates=True, better=None, scale="ratio")
+    return Measure(
+        name,
+        f"Calibration {name}",
+        formula,
+        NO_ORDER,
+        influence,
+        _take_rated_runs,
+        needs_rates=True,
+        better=None,
+        scale="ratio",
+    )
 
 
 SLOPE = _of_line("slope", "of the outcome on the log rate or log odds; 1 for a right model")

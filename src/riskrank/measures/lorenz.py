@@ -1,30 +1,26 @@
 """Lorenz curves and the Ginis that summarise them."""
 
 from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
-from riskrank.inference.study import OUTCOME, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
-from riskrank.measures.ranked import NO_ACTUAL, Reweighted
-from riskrank.ranking.balance import EXPECTED_BALANCE, balance, balance_terms
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from riskrank.errors import InputError, UndefinedError
+from riskrank.inference.measure import ALL_KINDS, AMOUNTS, Call, Measure, Statistic, Take
+from riskrank.inference.study import OUTCOME, Study
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike, check_aligned, refuse
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, predictions, product, sizes
-from riskrank.measures.ranked import ranking_of, require_amounts, summary_of, totals_of
+from riskrank.measures.ranked import NO_ACTUAL, Reweighted, ranking_of, require_amounts, summary_of, totals_of
 from riskrank.measures.tables import Table
-from riskrank.ranking.balance import Summary, summarise
+from riskrank.ranking.balance import EXPECTED_BALANCE, Summary, balance, balance_terms, summarise
 from riskrank.ranking.bands import between, equal_shares
 from riskrank.ranking.groups import Groups
+from riskrank.ranking.levels import Level
 from riskrank.ranking.pooling import BLOCK_ROWS
-from riskrank.ranking.ratios import rate, ratio
-from riskrank.ranking.rows import Floats
+from riskrank.ranking.ratios import over, rate, ratio
+from riskrank.ranking.rows import Batch, Floats
 from riskrank.ranking.sums import sum_of_products
 from riskrank.scalars import whole_number
 

@@ -1,27 +1,21 @@
 """How well a score separates events from non-events."""
 
-from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
-from riskrank.inference.study import OUTCOME, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
-import numpy as np
-from riskrank.measures.lorenz import LORENZ_GINI, of_ranking, summary_in, term_column
-from riskrank.measures.ranked import ONE_CLASS
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from riskrank.errors import UndefinedError
+from riskrank.inference.measure import EVENTS, Measure, Take
+from riskrank.inference.study import Study
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, checked
+from riskrank.measures.lorenz import LORENZ_GINI, of_ranking, summary_in, term_column
 from riskrank.measures.ranked import (
+    ONE_CLASS,
     compact_ranking_of,
     compact_sums_of,
     ranking_of,
@@ -33,7 +27,9 @@ from riskrank.measures.tables import Table
 from riskrank.ranking.balance import Summary
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job
-from riskrank.ranking.rows import Floats
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch, Floats
 from riskrank.scalars import finite_number
 
 

@@ -5,25 +5,24 @@ actual, so it can be taken on pooled rows, and the second term cancels between t
 """
 
 from collections.abc import Callable
-from functools import partial
-from riskrank.inference.measure import ALL_KINDS, AMOUNTS, EVENTS, Call, Measure, Statistic, Take
-from riskrank.inference.study import OUTCOME, Study
-from riskrank.inference.variance import Derived, Influence
-from riskrank.ranking.levels import Level
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch
-from typing import Any, NamedTuple
-from riskrank.measures.level import NO_ORDER
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskrank.errors import UndefinedError
+from riskrank.inference.measure import AMOUNTS, EVENTS, Call, Measure, Statistic
+from riskrank.inference.study import Study
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Sample, checked
+from riskrank.measures.level import NO_ORDER
 from riskrank.measures.ranked import NO_EXPOSURE
 from riskrank.ranking.compiling import kernel
-from riskrank.ranking.rows import Floats, Numbers
+from riskrank.ranking.levels import Level
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch, Floats, Numbers
 from riskrank.ranking.sums import sum_of_products
 from riskrank.scalars import tweedie_power
 from riskrank.threads import in_parallel, spans

@@ -1,30 +1,26 @@
 """``interval`` and ``compare``: how sure a measure is, and whether two models differ in it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, Literal, cast
-
-import numpy as np
 
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.unordered import walk_unordered
 from riskrank.errors import InputError
 from riskrank.inference.bootstrap import bootstrap
-from riskrank.inference.intervals import Comparison, Interval
-from riskrank.inputs.arrays.columns import ArrayLike, as_labels, check_aligned, check_length
 from riskrank.inference.claims import kind_of, spread_of
 from riskrank.inference.estimates import Estimates
+from riskrank.inference.intervals import Comparison, Interval
 from riskrank.inference.measure import Call, Measure
 from riskrank.inference.study import OUTCOME, Conventions, Study, study_columns
+from riskrank.inputs.arrays.columns import ArrayLike, as_labels, check_aligned, check_length
 from riskrank.measures.catalogue import call_of
 from riskrank.measures.level import ACTUAL_TO_EXPECTED
-from riskrank.ranking.walk import walk
 from riskrank.measures.lorenz import by_outcome
 from riskrank.ranking.rows import Floats
+from riskrank.ranking.walk import walk
 from riskrank.scalars import fraction, whole_number
 
 Method = Literal["analytic", "bootstrap"]
-
 
 
 def interval(

@@ -30,4 +30,6 @@ def banded(rows: Rows, factor: Factor) -> tuple[Rows, Factor]:
     def band(batch: Batch) -> Batch:
         return {band_column: np.where(np.isnan(batch[column]), len(edges) + 1.0, edges.searchsorted(batch[column]))}
 
-    return rows.extend(band, [column], [band_column]), replace(factor, column=band_column, levels=(*band_names(edges), MISSING))
+    return rows.extend(band, [column], [band_column]), replace(
+        factor, column=band_column, levels=(*band_names(edges), MISSING)
+    )

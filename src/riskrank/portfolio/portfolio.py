@@ -84,7 +84,9 @@ class Portfolio:
             if self.target.kind in measure.by_level and (self.settings.all_by_level or not measure.is_slow_by_level)
         ]
 
-    def sums(self, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]], by: Factor | None = None) -> Floats:
+    def sums(
+        self, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]], by: Factor | None = None
+    ) -> Floats:
         """The total of each of the terms, which are computed from the columns ``reads``: terms by levels."""
         return (levels_in(by) if by else WHOLE).totals(self.rows, reads, terms)
 
@@ -113,7 +115,9 @@ class Portfolio:
         ]
         self.whole = Estimates(study, pairs, self.grouped)
         self.whole.claims  # noqa: B018  # Worked out now, while the rows still have what the orderings attached.
-        kept = unique(self._studied(self.rows, ()).columns, ["spread"], [term_column(model.key) for model in self.models])
+        kept = unique(
+            self._studied(self.rows, ()).columns, ["spread"], [term_column(model.key) for model in self.models]
+        )
         study.rows = study.rows.select(kept)
 
     def taken(self, model: Model | None) -> dict[str, Any]:

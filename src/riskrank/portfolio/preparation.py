@@ -100,7 +100,9 @@ def _survey(rows: Rows, book: Book) -> tuple[list[_Predictions], bool]:
         is_exposed, found = batch["exposure"] > 0, []
         for key, sign in signs.items():
             given = sign * (batch[key] if is_exposed.all() else batch[key][is_exposed])
-            found.append([given.min(initial=np.inf), given.max(initial=-np.inf), (batch[key] * batch["exposure"]).sum()])
+            found.append(
+                [given.min(initial=np.inf), given.max(initial=-np.inf), (batch[key] * batch["exposure"]).sum()]
+            )
         return np.array(found), bool(batch["actual"][~is_exposed].any())
 
     parts, unexposed = zip(*rows.scan(visit, ["actual", "exposure", *signs]), strict=True)
@@ -119,7 +121,9 @@ def _models(book: Book, settings: Settings, predictions: list[_Predictions]) -> 
         }
         no_rates = next((reason for reason, applies in reasons.items() if applies), None)
         # Of probabilities and points scores side by side, each takes the cut-offs that are on its own scale.
-        cutoffs = tuple(cutoff for cutoff in settings.cutoff if not mixes_scales or own.are_probabilities == (0 < cutoff < 1))
+        cutoffs = tuple(
+            cutoff for cutoff in settings.cutoff if not mixes_scales or own.are_probabilities == (0 < cutoff < 1)
+        )
         models.append(Model(model.name, model.column, model.safer, no_rates, cutoffs))
     return tuple(models)
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inference.recipes import Measure
 from riskrank.ranking.rows import Floats, Numbers
 from riskrank.training.callers import is_calling, named, nearest, require_known_version, unreadable
 from riskrank.training.holdout import Holdout, notes_on
-from riskrank.training.metric import Metric, Offset
+from riskrank.training.metric import MeasureFunction, Metric, Offset
 from riskrank.training.setups import Link, Remedies, Setup, rows_for
 
 _REMEDIES = Remedies("eval_set=Pool(weight=)", "eval_set=Pool(baseline=)")
@@ -19,7 +18,9 @@ _LOGIT_LOSSES = ("Logloss", "CrossEntropy", "Focal")
 _CLASS_WEIGHTS = ("class_weights", "auto_class_weights", "scale_pos_weight")
 
 
-def catboost(measure: Measure, *, weighted: bool = True, offset: Offset = None, **options: Any) -> "CatBoostMetric":
+def catboost(
+    measure: MeasureFunction, *, weighted: bool = True, offset: Offset = None, **options: Any
+) -> "CatBoostMetric":
     """A measure as CatBoost's ``eval_metric=``.
 
     Under a Poisson or Tweedie loss ``baseline`` is the log of exposure, unless ``offset="prediction"``.

@@ -4,10 +4,9 @@ import re
 from typing import Any
 
 from riskrank.errors import InputError
-from riskrank.inference.recipes import Measure
 from riskrank.training.callers import is_calling, named, nearest, require_known_version, unreadable
 from riskrank.training.holdout import holdout_of
-from riskrank.training.metric import Metric, Offset
+from riskrank.training.metric import MeasureFunction, Metric, Offset
 from riskrank.training.setups import Link, Remedies, Setup, rows_for
 
 _REMEDIES = Remedies("Dataset(weight=) or eval_sample_weight=", "Dataset(init_score=) or eval_init_score=")
@@ -17,7 +16,9 @@ _METRIC_KEYS = ("metric", "metrics", "metric_types")
 _NO_METRIC = {"none", "null", "na", "custom"}
 
 
-def lightgbm(measure: Measure, *, weighted: bool = True, offset: Offset = None, **options: Any) -> "LightGBMMetric":
+def lightgbm(
+    measure: MeasureFunction, *, weighted: bool = True, offset: Offset = None, **options: Any
+) -> "LightGBMMetric":
     """A measure as ``feval=`` of ``lgb.train`` and ``lgb.cv``, or ``eval_metric=`` of ``fit``.
 
     With early stopping, set LightGBM's ``metric="None"``. Under a Poisson, gamma or Tweedie objective ``init_score``

@@ -7,17 +7,16 @@ from typing import Any, Self, cast
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inference.recipes import Measure
 from riskrank.inputs.arrays.columns import ArrayLike, as_array
 from riskrank.training.callers import named, require_known_version, scopes_of, version
-from riskrank.training.metric import Metric
+from riskrank.training.metric import MeasureFunction, Metric
 
 _OFFSETS = ("init_score", "base_margin", "baseline", "offset")
 _ROUTE = "sklearn.set_config(enable_metadata_routing=True)"
 _SEARCH = "GridSearchCV with fit(sample_weight=)"
 
 
-def scorer(measure: Measure, *, event: object = None, weighted: bool = True, **options: Any) -> "Scorer":
+def scorer(measure: MeasureFunction, *, event: object = None, weighted: bool = True, **options: Any) -> "Scorer":
     """A measure as scikit-learn's ``scoring=``. Deviance, Brier score and log loss are negated, so higher is better.
 
     A classifier is scored on its probability of ``event``, which need not be named for 0/1 labels. Under metadata

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from riskrank.errors import InputError
-from riskrank.inference.recipes import Measure
 from riskrank.ranking.rows import Numbers
 from riskrank.training.callers import is_calling, named, nearest, require_known_version, unreadable
 from riskrank.training.holdout import holdout_of, notes_on
-from riskrank.training.metric import Metric, Offset
+from riskrank.training.metric import MeasureFunction, Metric, Offset
 from riskrank.training.setups import Link, Remedies, Setup, rows_for
 
 _REMEDIES = Remedies("DMatrix(weight=) or sample_weight_eval_set=", "DMatrix(base_margin=) or base_margin_eval_set=")
@@ -23,7 +22,9 @@ _LINKS: dict[str, Link] = {
 _GIVE_LABELS = ("binary:hinge", "multi:softmax")
 
 
-def xgboost(measure: Measure, *, weighted: bool = True, offset: Offset = None, **options: Any) -> "XGBoostMetric":
+def xgboost(
+    measure: MeasureFunction, *, weighted: bool = True, offset: Offset = None, **options: Any
+) -> "XGBoostMetric":
     """A measure as ``custom_metric=`` of ``xgb.train`` and ``xgb.cv``, or ``eval_metric=`` of an estimator.
 
     A measure where higher is better is logged as ``predictive_<name>``, which makes early stopping maximise it. Under

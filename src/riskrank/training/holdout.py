@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskrank.inference.recipes import call_of
 from riskrank.inputs.arrays.columns import refuse
 from riskrank.inputs.arrays.sample import predictions
 from riskrank.measures import lorenz, roc
+from riskrank.measures.catalogue import call_of
 from riskrank.measures.ranked import summary_of
 from riskrank.ranking.balance import Summary
 from riskrank.ranking.ratios import ratio

@@ -1,13 +1,15 @@
 """A measure with its options and its direction."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from riskrank.errors import InputError
-from riskrank.inference.recipes import OPTIONS, Measure
 from riskrank.measures import concordance, lift, lorenz, roc, scores
+from riskrank.measures.catalogue import record_of
 
+MeasureFunction = Callable[..., float]
 _RANKINGS = (
     lorenz.lorenz_gini,
     lorenz.normalized_gini,
@@ -29,19 +31,18 @@ Offset = Literal["exposure", "prediction"] | None
 class Metric:
     """Holds no data, so it is cheap to pickle and safe to share between models."""
 
-    measure: Measure
+    measure: MeasureFunction
     options: tuple[tuple[str, Any], ...]
     weighted: bool
     offset: Offset
 
     @classmethod
-    def of(cls, measure: Measure, options: dict[str, Any], weighted: bool, offset: Offset = None) -> Self:
+    def of(cls, measure: MeasureFunction, options: dict[str, Any], weighted: bool, offset: Offset = None) -> Self:
         if measure not in _RANKINGS + _LOSSES:
             names = ", ".join(f"rr.{known.__name__}" for known in _RANKINGS + _LOSSES)
             shown = getattr(measure, "__name__", repr(measure))
             raise InputError(f"A model cannot be tuned on {shown}. Pass one of the functions {names}.")
-        allowed = [name for name in OPTIONS if name in inspect.signature(measure).parameters]
-        if unknown := sorted(options.keys() - allowed):
+        if unknown := sorted(options.keys() - record_of(measure).options.keys()):
             raise InputError(
                 f"{measure.__name__} takes no {unknown[0]}= while training. "
                 "Remove it, and give exposure or weights to the library along with the rows."

@@ -18,6 +18,8 @@ from riskrank.records import Record
 class _Judgement(Record):
     findings: list[Finding]
     checks_passed: list[Finding] = []
+    exhibits: list[str] = []
+    """Those that apply. Format 1 does not list them."""
     skipped: dict[str, str] = {}
 
 
@@ -82,7 +84,8 @@ def blank(kind: type[Exhibit]) -> Exhibit:
 
 
 def document_of(result: Result) -> Any:
-    top = result.scope.fields() | _Judgement(result.findings, result.checks_passed, result.skipped).fields()
+    judgement = _Judgement(result.findings, result.checks_passed, [kind.key() for kind in result.kinds], result.skipped)
+    top = result.scope.fields() | judgement.fields()
     models: dict[str, dict[str, Any]] = {model: {} for model in result.models}
     for kind in EXHIBITS:
         for key in _keys(kind):
@@ -107,10 +110,11 @@ def result_in(document: Any) -> Result:
     def required(kind: type[Exhibit]) -> set[str]:
         return {key.name for key in _keys(kind) if key.is_always_stored}
 
-    # A result of an earlier format has nothing of the exhibits that came after it, and does not list them as skipped.
-    kinds = [kind for kind in EXHIBITS if read(kind) != blank(kind)]
+    kinds = [kind for kind in EXHIBITS if kind.key() in document.exhibits or read(kind) != blank(kind)]
     scope = Scope(**{name: getattr(document, name) for name in Scope.__struct_fields__})
-    return Result(scope, tuple(document.models), kinds, read, document.skipped, document.findings, document.checks_passed)
+    return Result(
+        scope, tuple(document.models), kinds, read, document.skipped, document.findings, document.checks_passed
+    )
 
 
 def json_schema() -> dict[str, Any]:

@@ -39,7 +39,10 @@ def inequality_of(path: str, values: str, weight: str | None, **reading: Any) ->
     )
     population, mean = len(amounts) if weights is None else weights.sum(), np.average(amounts, weights=weights)
     totals = {"rows": len(amounts), "weight": population, "total": mean * population, "mean": mean}
-    points = {"population_share": shares.tolist(), "value_share": np.interp(shares, curve.population_share, curve.value_share).tolist()}
+    points = {
+        "population_share": shares.tolist(),
+        "value_share": np.interp(shares, curve.population_share, curve.value_share).tolist(),
+    }
     found = Inequality(SCHEMA, {"name": path}, values, weight, totals, {INEQUALITY_GINI.name: gini}, points)
     return dict(msgspec.to_builtins(found.stored()))
 
@@ -55,8 +58,16 @@ def show_inequality(result: dict[str, Any], console: Any) -> None:
         numbers("Share of total", value[1:], formats.PERCENT),
     ]
     tables = [
-        ReportTable("Control totals", [numbers(name.capitalize(), [total], formats.in_full(total)) for name, total in totals.items()], keys=0),
-        ReportTable("Inequality", [labels("Measure", [INEQUALITY_GINI.label]), estimates("Value", [gini], formats.FINE)], details=[gini.formula]),
+        ReportTable(
+            "Control totals",
+            [numbers(name.capitalize(), [total], formats.in_full(total)) for name, total in totals.items()],
+            keys=0,
+        ),
+        ReportTable(
+            "Inequality",
+            [labels("Measure", [INEQUALITY_GINI.label]), estimates("Value", [gini], formats.FINE)],
+            details=[gini.formula],
+        ),
         ReportTable("Lorenz curve", shares),
     ]
     weighted = f", weighted by {found.weight}" if found.weight else ""

@@ -70,7 +70,11 @@ def _children(value: Any, kind: Any) -> list[tuple[str, Any, Any]]:
     if isinstance(value, dict) and get_origin(kind) is dict:
         return [(f".{key}", item, get_args(kind)[1]) for key, item in value.items()]
     if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Record):
-        return [(f".{each.name}", value[each.name], each.type) for each in msgspec.structs.fields(kind) if each.name in value]
+        return [
+            (f".{each.name}", value[each.name], each.type)
+            for each in msgspec.structs.fields(kind)
+            if each.name in value
+        ]
     return []
 
 

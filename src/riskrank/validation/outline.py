@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from riskrank.exhibits.common.view import LEVEL, View, estimates, labels, numbers
+from riskrank.exhibits.common.view import View, estimates, labels, numbers
 from riskrank.exhibits.ranking import Ranking
 from riskrank.exhibits.verdicts import STANDINGS, Verdicts
 from riskrank.report import formats
@@ -21,7 +21,9 @@ def report_of(view: View, *, in_pack: bool) -> Report:
     result, settings, target = view.result, view.result.settings, view.target.title
     title = f"{settings.title}: {target.lower()}" if settings.title and in_pack else settings.title
     front = [block for exhibit in result.exhibits() for block in exhibit.front(view)]
-    own_words = [(name, text) for name, text in (("Purpose", settings.purpose), ("Limitations", settings.limitations)) if text]
+    own_words = [
+        (name, text) for name, text in (("Purpose", settings.purpose), ("Limitations", settings.limitations)) if text
+    ]
     return Report(
         title=title or f"{target} model validation",
         target=target,
@@ -55,14 +57,25 @@ def _sections(view: View) -> list[Section]:
 
 def _totals(view: View) -> ReportTable:
     totals, words, is_money = view.result.scope.totals, view.words, view.target.is_money
-    columns = [numbers("Rows", [totals.rows], formats.WHOLE), numbers(words.exposure, [totals.exposure], formats.in_full(totals.exposure))]
+    columns = [
+        numbers("Rows", [totals.rows], formats.WHOLE),
+        numbers(words.exposure, [totals.exposure], formats.in_full(totals.exposure)),
+    ]
     if totals.actual is not None:
         columns += [
             numbers(words.actual, [totals.actual], formats.CENTS if is_money else formats.in_full(totals.actual)),
-            numbers(words.rate, [totals.rate], formats.CENTS if is_money and (totals.rate or 0) >= 1 else view.rate_style),
+            numbers(
+                words.rate, [totals.rate], formats.CENTS if is_money and (totals.rate or 0) >= 1 else view.rate_style
+            ),
         ]
         if not view.target.is_events:
-            columns.append(numbers("Rows with a claim" if view.target.is_counted else "Rows with a loss", [totals.events], formats.WHOLE))
+            columns.append(
+                numbers(
+                    "Rows with a claim" if view.target.is_counted else "Rows with a loss",
+                    [totals.events],
+                    formats.WHOLE,
+                )
+            )
     return ReportTable("Control totals", columns, keys=0)
 
 
@@ -72,7 +85,9 @@ def _headline(view: View) -> ReportTable:
     standings = {each.model: STANDINGS[each.code][0] for each in result[Verdicts].verdicts}
     if len(result.models) > 1:
         standings[result.champion] = "Champion"
-    columns = [estimates(view.label(name), [own[name] for own in measures.values()], formats.FRACTION) for name in names]
+    columns = [
+        estimates(view.label(name), [own[name] for own in measures.values()], formats.FRACTION) for name in names
+    ]
     return ReportTable(
         "Headline measures",
         [labels("Model", result.models), *columns],
@@ -84,7 +99,12 @@ def _headline(view: View) -> ReportTable:
 
 def _findings(view: View) -> Remarks:
     remarks = [
-        Remark(each.severity.capitalize(), "good" if each.severity == "passed" else each.severity, each.message, each.advice or "")
+        Remark(
+            each.severity.capitalize(),
+            "good" if each.severity == "passed" else each.severity,
+            each.message,
+            each.advice or "",
+        )
         for each in view.result.findings
     ]
     return Remarks("Findings", remarks or [Remark("None", "good", "No check raised a finding.")])
@@ -109,7 +129,10 @@ def _appendix(view: View) -> Section:
     ]
     blocks: list[Block] = [Facts("The run", [(name, text) for name, text in run.items() if text]), _totals(view)]
     if checks:
-        columns = [labels("Model", [each.model or "" for each in checks]), labels("Check", [each.message for each in checks])]
+        columns = [
+            labels("Model", [each.model or "" for each in checks]),
+            labels("Check", [each.message for each in checks]),
+        ]
         blocks.append(ReportTable("Checks that passed", columns))
     blocks += [Facts("Settings that differ from the defaults", settings), ReportTable("Definitions", definitions)]
     lead = (

@@ -36,7 +36,9 @@ def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: An
     given = {name: value for name, value in given.items() if value is not None}
     runs = []
     for table in tables:
-        rules = {name: [*_listed(shared[name]), *_listed(table[name])] for name in _RULES if name in shared and name in table}
+        rules = {
+            name: [*_listed(shared[name]), *_listed(table[name])] for name in _RULES if name in shared and name in table
+        }
         merged = shared | table | rules | given
         named = merged.pop("file", None)
         if source is None and named is None:
@@ -49,7 +51,9 @@ def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: An
     paths += [Path(path) for _, each in runs for name in _FILES if (path := getattr(each, name))]
     title = (shared | given).get("title")
     inputs = [path.expanduser().absolute() for path in paths]
-    return Plan(runs, _paths(out, "out") if out else outputs, inputs, title and OPTIONS["title"].checked(title, "title"))
+    return Plan(
+        runs, _paths(out, "out") if out else outputs, inputs, title and OPTIONS["title"].checked(title, "title")
+    )
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:

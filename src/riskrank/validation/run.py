@@ -77,12 +77,16 @@ def _run(source: object, settings: Settings) -> Result:
 
 def result_of(portfolio: Portfolio, command: str | None = None) -> Result:
     """Order the rows once for all the exhibits that apply, then compute and judge each."""
-    unmet = {kind: next((need.otherwise for need in kind.needs if not need.is_met(portfolio)), None) for kind in EXHIBITS}
+    unmet = {
+        kind: next((need.otherwise for need in kind.needs if not need.is_met(portfolio)), None) for kind in EXHIBITS
+    }
     kinds = [kind for kind, reason in unmet.items() if not reason]
     portfolio.rank(
         [measure for kind in kinds for measure in kind.more_measures(portfolio)],
         {
-            model.key if model else OUTCOME: {name: job for kind in kinds for name, job in kind.takes(portfolio, model).items()}
+            model.key if model else OUTCOME: {
+                name: job for kind in kinds for name, job in kind.takes(portfolio, model).items()
+            }
             for model in (*portfolio.models, None)
         },
     )
@@ -102,7 +106,16 @@ def _findings(result: Result, portfolio: Portfolio) -> Iterator[Finding]:
     for exhibit in result.exhibits():
         yield from (finding.replace(exhibit=exhibit.key()) for finding in exhibit.findings(result))
     for note in portfolio.book.notes:
-        yield Finding(note.code, note.severity, None, note.message, None, rows=note.rows, actual=note.actual, exposure=note.exposure)
+        yield Finding(
+            note.code,
+            note.severity,
+            None,
+            note.message,
+            None,
+            rows=note.rows,
+            actual=note.actual,
+            exposure=note.exposure,
+        )
 
 
 def _urgency(finding: Finding) -> tuple[int, float]:

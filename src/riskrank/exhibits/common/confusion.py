@@ -39,7 +39,9 @@ def at_cutoffs(portfolio: Portfolio, model: Model, by: Factor | None = None) -> 
 
     def row(cutoff: float, counts: Floats) -> AtCutoff:
         matrix = Confusion(*counts.tolist())
-        return AtCutoff(cutoff, **vars(matrix), **{name: Estimate.of(partial(getattr, matrix, name)).value for name in _RATES})
+        return AtCutoff(
+            cutoff, **vars(matrix), **{name: Estimate.of(partial(getattr, matrix, name)).value for name in _RATES}
+        )
 
     if not cutoffs:
         return [[] for _ in range(level_count)]

@@ -21,7 +21,7 @@ class Finding(Record):
     """The money, claims or events that it puts at stake."""
     exhibit: str | None = None
     """Where its evidence is."""
-    rows: int | None | UnsetType = UNSET
+    rows: int | UnsetType | None = UNSET
     """This and the next two are what a finding about the input applies to."""
     actual: Value | UnsetType = UNSET
     exposure: Value | UnsetType = UNSET

@@ -56,7 +56,9 @@ def part_charts(view: View, column: str, parts: ByModel, *, in_time: bool = Fals
     shown = shown_levels(view, parts, in_time=in_time)[0]
     for measure in (LEVEL, view.result.ranking):
         figures = {model: [levels[level].measures[measure] for level in shown] for model, levels in parts.items()}
-        if drawn := view.all_drawn({model: own for model, own in figures.items() if any(each.value is not None for each in own)}):
+        if drawn := view.all_drawn(
+            {model: own for model, own in figures.items() if any(each.value is not None for each in own)}
+        ):
             axis = Axis(column, labels=shown)
             yield charts.by_level(drawn, view.label(measure), axis, is_ratio=measure == LEVEL, in_time=in_time)
 

@@ -34,7 +34,9 @@ class Part(Record):
 
     def row(self, **keys: Any) -> dict[str, Any]:
         """For a table in long form."""
-        cells = {name: each for key, figure in self.measures.items() for name, each in estimate_cells(key, figure).items()}
+        cells = {
+            name: each for key, figure in self.measures.items() for name, each in estimate_cells(key, figure).items()
+        }
         return row_of(self, **keys) | cells | {"flagged": bool(self.flags)}
 
 
@@ -71,7 +73,9 @@ def _mispriced(model: Model, estimates: Estimates, columns: int) -> list[int]:
     return off_level(study.ledger[0], study.weighted_sum(model.key), sizes, alpha / columns, least)
 
 
-def _badly_ranked(portfolio: Portfolio, model: Model, estimates: Estimates, parts: Mapping[int, Part], columns: int) -> list[int]:
+def _badly_ranked(
+    portfolio: Portfolio, model: Model, estimates: Estimates, parts: Mapping[int, Part], columns: int
+) -> list[int]:
     """Levels whose Gini falls clearly short of what the model's own spread of rates there promises.
 
     The promise is cut by the share that the model fails to keep across all levels, which is no one level's
@@ -98,7 +102,9 @@ def _badly_ranked(portfolio: Portfolio, model: Model, estimates: Estimates, part
 
 def part_findings(result: Result, kind: str, model: str, column: str, parts: Mapping[str, Part]) -> Iterator[Finding]:
     """``kind`` is "segment" or "period"."""
-    mispriced = [f"{name} (A/E {part.measures[LEVEL].value:.2f})" for name, part in parts.items() if "level" in part.flags]
+    mispriced = [
+        f"{name} (A/E {part.measures[LEVEL].value:.2f})" for name, part in parts.items() if "level" in part.flags
+    ]
     if mispriced:
         message = f"For {model}, A/E stands apart from the rest where {column} is {first_few(mispriced)}."
         yield warning(f"{kind}_level", model, message, "Check the rating of these rows, and the data behind them.")

@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 from riskrank._version import __version__
-from riskrank.inference.estimates import Estimates
 from riskrank.inference.study import Study
 from riskrank.measures.catalogue import reported_for
 from riskrank.portfolio.portfolio import Portfolio

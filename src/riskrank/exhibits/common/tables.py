@@ -29,7 +29,9 @@ class ResultTable(Table):
     _names: list[str]
     _plot: Callable[[], Iterable[Chart]] | str
 
-    def __init__(self, rows: Iterable[Row], plot: Callable[[], Iterable[Chart]] | str = "value", columns: Sequence[str] = ()) -> None:
+    def __init__(
+        self, rows: Iterable[Row], plot: Callable[[], Iterable[Chart]] | str = "value", columns: Sequence[str] = ()
+    ) -> None:
         """``columns`` are there even when no row is."""
         rows = list(rows)
         names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
@@ -82,7 +84,11 @@ class ResultTable(Table):
         numeric = [name for name in self._names if self[name].dtype.kind in "if"]
         drawn = self._plot if isinstance(self._plot, str) else next(reversed(numeric), "value")
         rows, ends = self._rows[:_MOST_PLOTTED], (f"{drawn}_low", f"{drawn}_high")
-        names = [name for name in self._names if name != "reason" and len({row.get(name) for row in rows}) > 1 and name not in numeric]
+        names = [
+            name
+            for name in self._names
+            if name != "reason" and len({row.get(name) for row in rows}) > 1 and name not in numeric
+        ]
         labels = [", ".join(str(row.get(name)) for name in names) or str(at) for at, row in enumerate(rows, 1)]
         columns = [drawn, *(("low", "high") if drawn == "value" else ends)]
         series = Series("", drawing.ACTUAL, range(len(rows)), *([row.get(name) for row in rows] for name in columns))

@@ -70,7 +70,9 @@ class View:
         """The points of a curve. A page takes those nearest to even steps along the first column."""
         along = [value or 0.0 for value in columns[0][1]]
         kept = range(len(along)) if self.medium == "workbook" else _landmarks(along)
-        return ReportTable(title, [numbers(heading, [values[at] for at in kept], style) for heading, values, style in columns])
+        return ReportTable(
+            title, [numbers(heading, [values[at] for at in kept], style) for heading, values, style in columns]
+        )
 
 
 def labels(heading: str, cells: Iterable[object]) -> Column:
