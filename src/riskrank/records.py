@@ -1,7 +1,7 @@
 """The base of everything that a result stores, and the form of one figure."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, dataclass_transform
 
 import msgspec
 
@@ -11,6 +11,7 @@ Value = float | None
 """A number that may not exist. NaN and infinity are stored as None."""
 
 
+@dataclass_transform(frozen_default=True)
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A field without a default is always stored, and one with a default only when it is set.
 

@@ -63,9 +63,8 @@ def hold(request, small_budget):
 
 
 def figures(rows, levels):
-    study = Study(rows, Conventions(), levels).run(
-        dict.fromkeys(("smooth", "tariff"), [*map(catalogue().get, MEASURES)])
-    )
+    measures = [catalogue()[name] for name in MEASURES]
+    study = Study(rows, Conventions(), levels).run({"smooth": measures, "tariff": measures})
     errors = standard_errors(study.rows, levels, study.influences, [(("smooth", m), ("tariff", m)) for m in MEASURES])
     return np.array([*(e.value for e in study.influences.values()), *(error.se for error in errors.values())])
 

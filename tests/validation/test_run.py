@@ -67,7 +67,7 @@ def test_row_order_changes_nothing(validate, motor, loans):
 
 def test_each_level_has_the_figures_of_its_own_rows(validate, motor):
     motor = motor.assign(region=motor.region.mask(motor.policy_id % 9 == 0).mask(motor.index < 3, "Quiet"))
-    levels = validate.premium(motor, by="region")["models"]["glm"]["segments"]["region"]
+    levels = validate.premium(motor, by="region", all_by_level=True)["models"]["glm"]["segments"]["region"]
     assert list(levels)[-2:] == ["South", "(missing)"]
     assert "nothing to rank" in levels.pop("Quiet")["measures"]["lorenz_gini"]["reason"]
     for name, level in levels.items():

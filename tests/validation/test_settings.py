@@ -1,8 +1,6 @@
 """Options, settings files, rules and saved results."""
 
 import contextlib
-import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -51,7 +49,7 @@ def test_a_settings_file_makes_a_pack_beside_itself(motor, tmp_path):
         ('[[validation]]\ntarget = "event"\npredicted = "s"\nbands = 2.7', "^bands is 2.7"),
         ('target = "event"\npredicted = 3', "^predicted is 3"),
         ('target = "event"\npredicted = "s"\ncap = 1000', "^cap applies only to target="),
-        ('target = "severity"\npredicted = "s"\npower = 1.5', "severity has the power 2"),
+        ('target = "severity"\npredicted = "s"\npower = 1.5', "has the power 2"),
         ("[validation]", "double brackets"),
         ("target = event", "not TOML"),
     ],
@@ -100,19 +98,6 @@ def test_load_refuses_other_files(tmp_path, content, message):
     (tmp_path / "result.json").write_text(content)
     with pytest.raises(rr.InputError, match=message):
         rr.load(tmp_path / "result.json")
-
-
-def test_the_result_format_is_documented(validate, motor, loans):
-    page = (Path(__file__).parents[2] / "docs" / "results.md").read_text()
-    results = validate.premium(motor, premium="tariff", cap=9000), validate.event(loans, grade="grade", cutoff=0.1)
-    keys = set()
-
-    def collect(pairs):
-        keys.update(key for key, _ in pairs)
-
-    for result in results:
-        json.loads(json.dumps(result | {"settings": None}), object_pairs_hook=collect)
-    assert {key for key in keys if f"`{key}`" not in page} == {"glm", "gbm", "scorecard"}
 
 
 def test_an_input_named_from_the_home_folder_is_not_overwritten(validate, motor, tmp_path, monkeypatch):

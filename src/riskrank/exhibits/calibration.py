@@ -95,7 +95,7 @@ class Calibration(Exhibit):
             if name in self.off_level:
                 opening = "ranks well but is off level" if ranks else "is off level"
                 message = f"{name} {opening}: its predictions are {too_low_or_high(level)} (A/E {in_words(level, 2)})."
-                advice = "Check that the predictions are in the units of the target, then rescale them to the observed total."
+                advice = "Check the units of the predictions, then rescale them to the observed total."
                 yield problem("off_level", name, message, advice)
             elif level.low is not None:
                 yield passed("off_level", name, "Its predictions are not clearly too high or too low in total.")

@@ -9,9 +9,10 @@ from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, difference_cell, labels, numbers
 from riskrank.inference.intervals import ROUNDING
+from riskrank.inference.measure import Measure
 from riskrank.inference.multiplicity import holm
 from riskrank.measures.catalogue import reported_for
-from riskrank.portfolio.portfolio import Portfolio
+from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.records import Difference, Value
 from riskrank.report.blocks import Block, Column, ReportTable, Section
 from riskrank.report.formats import P_VALUE
@@ -41,7 +42,7 @@ class Comparisons(Exhibit):
         champion, *challengers = portfolio.models
         measures = [measure for measure in reported_for(portfolio.target) if measure.better]
         gains = {(model, measure): portfolio.gain(model, measure) for model in challengers for measure in measures}
-        adjusted = {}
+        adjusted: dict[tuple[Model, Measure], float] = {}
         for measure in measures:
             tested = {(model, measure): p for model in challengers if (p := gains[model, measure].p) is not None}
             adjusted.update(zip(tested, holm(list(tested.values())), strict=True))

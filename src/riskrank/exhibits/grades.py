@@ -95,7 +95,8 @@ class Grades(Exhibit):
             if not ignored:
                 yield from _low_grades(model, self.grades.get(model, []))
             if tests.reference_auc and (tests.reference_auc.p or 0.0) < thresholds.REFERENCE_AUC.alpha:
-                message = f"The AUC of {model} ({in_words(measures['auc'])}) is below the reference of {settings.reference_auc:g}."
+                auc = in_words(measures["auc"])
+                message = f"The AUC of {model} ({auc}) is below the reference of {settings.reference_auc:g}."
                 yield warning("below_reference_auc", model, message, "Find out what has changed since then.")
             if settings.field and (accuracy := measures["accuracy_ratio"].value) is not None:
                 yield _by_convention(model, accuracy)

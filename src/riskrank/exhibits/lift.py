@@ -77,7 +77,7 @@ class Lift(Exhibit):
         if any(band.cumulative_lift for bands in self.lift.values() for band in bands):
             blocks.append(Figure(charts.cumulative_lift(view.all_drawn(self.lift), view.words)))
         blocks += [_table(view, model, bands) for model, bands in self.lift.items()]
-        lead = "The book is put in order of prediction and cut into bands. A single reversal between bands is often chance."
+        lead = "The book is put in order of prediction and cut into bands. A single reversal is often chance."
         yield Section("Lift", lead, blocks)
 
     def front(self, view: View) -> list[Figure]:

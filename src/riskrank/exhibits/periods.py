@@ -61,7 +61,7 @@ class Periods(Exhibit):
                 if "shift" in period.flags
             ]
             if shifted:
-                message = f"For {model}, the predictions have shifted since the first period where {column} is {first_few(shifted)}."
+                message = f"For {model}, the predictions have shifted where {column} is {first_few(shifted)}."
                 yield warning("period_shift", model, message, "Find out if the business or the data changed.")
 
     def sections(self, view: View) -> Iterator[Section]:

@@ -38,7 +38,7 @@ class Segments(Exhibit):
 
     def sections(self, view: View) -> Iterator[Section]:
         blocks = [block for column, parts in self._by_column().items() for block in part_blocks(view, column, parts)]
-        lead = "A good overall figure can hide a segment where the model is blind. Flags allow for how many were looked at."
+        lead = "A good overall figure can hide a blind spot. Flags allow for how many levels were looked at."
         yield Section("Segments", lead, blocks)
 
     def tables(self, view: View) -> dict[str, ResultTable]:

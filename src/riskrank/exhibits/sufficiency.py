@@ -29,7 +29,8 @@ class Sufficiency(Exhibit):
         elif events >= FEW_EVENTS:
             yield passed("few_events", None, f"There are enough cases with {what} for the intervals to hold.")
         elif not result.has_grouped_rows:
-            message = f"The book has only {counted(events, 'case')} with {what}. Below about {FEW_EVENTS}, the intervals are rough."
+            cases = counted(events, "case")
+            message = f"The book has only {cases} with {what}. Below about {FEW_EVENTS}, the intervals are rough."
             yield warning("few_events", None, message, "Validate on more data before deciding.")
         if result.scope.basis.rows == "groups":
             message = (

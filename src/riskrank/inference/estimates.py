@@ -124,7 +124,7 @@ class Estimates:
         """The standard error and skew-aware limits of actual over expected, for each level."""
 
         def compute() -> list[Floats]:
-            sums = *self.study.ledger, self.study.totals.exposure
+            sums = self.study.ledger[0], self.study.ledger[1], self.study.totals.exposure
             with np.errstate(all="ignore"):
                 amounts = np.sqrt(self.claims.variance(*sums)), *self.claims.limits(*sums, level)
                 return [amount / self.study.weighted_sum(key) for amount in amounts]

@@ -18,6 +18,7 @@ from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.settings import Settings
 
+ONLY_RANKS = "The prediction is a score that only ranks, so it states no rate."
 NO_PROBABILITIES = "The prediction is outside 0 to 1, so it is read as a score that ranks and states no probability."
 
 
@@ -116,6 +117,7 @@ def _models(book: Book, settings: Settings, predictions: list[_Predictions]) -> 
     for model, own in zip(book.models, predictions, strict=True):
         reasons = {
             NO_RATES: model.safer,
+            ONLY_RANKS: model.is_score,
             NO_PROBABILITIES: settings.predicts.is_events and not own.are_probabilities,
             NOTHING_EXPECTED: not 0 < own.expected < np.inf,
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from riskrank.exhibits.common.view import numbers
 from riskrank.inputs.book import Factor
@@ -39,9 +40,8 @@ def at_cutoffs(portfolio: Portfolio, model: Model, by: Factor | None = None) -> 
 
     def row(cutoff: float, counts: Floats) -> AtCutoff:
         matrix = Confusion(*counts.tolist())
-        return AtCutoff(
-            cutoff, **vars(matrix), **{name: Estimate.of(partial(getattr, matrix, name)).value for name in _RATES}
-        )
+        rates: dict[str, Any] = {name: Estimate.of(partial(getattr, matrix, name)).value for name in _RATES}
+        return AtCutoff(cutoff, **vars(matrix) | rates)
 
     if not cutoffs:
         return [[] for _ in range(level_count)]

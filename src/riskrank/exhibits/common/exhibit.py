@@ -27,7 +27,7 @@ class Need(NamedTuple):
     """Why the exhibit is left out."""
 
 
-OUTCOME = Need(lambda portfolio: getattr(portfolio.book, "has_outcome", True), "No outcome is known yet.")
+OUTCOME = Need(lambda portfolio: portfolio.book.has_outcome, "No outcome is known yet.")
 EVENTS = Need(lambda portfolio: portfolio.target.is_events, "The target is not an event.")
 MONEY = Need(lambda portfolio: portfolio.target.is_money, "The target is not an amount of money.")
 RATES = Need(lambda portfolio: portfolio.rated_models, "No model states a rate or a probability.")

@@ -73,7 +73,8 @@ def shown_levels(view: View, parts: ByModel, *, in_time: bool) -> tuple[list[str
     kept = set(sorted(levels, key=lambda level: (level in flagged, size[level]), reverse=True)[:most])
     which = ("the flagged and " if flagged else "") + ("the latest" if in_time else "the largest")
     hidden = f", {len(flagged - kept):,} of them flagged," if flagged - kept else ""
-    note = f"{most} of {len(levels):,} are shown: {which}. {len(levels) - most:,} more{hidden} are in the Excel and JSON files."
+    note = f"{most} of {len(levels):,} are shown: {which}. {len(levels) - most:,} more{hidden} are left out."
+    note += " Save as .xlsx or .json for all of them."
     return [level for level in levels if level in kept], note
 
 

@@ -69,7 +69,7 @@ def _mispriced(model: Model, estimates: Estimates, columns: int) -> list[int]:
         return []
     study, (alpha, least) = estimates.study, thresholds.PART_LEVEL
     with np.errstate(all="ignore"):
-        sizes = estimates.claims.unit(*study.ledger, study.totals.exposure)
+        sizes = estimates.claims.unit(study.ledger[0], study.ledger[1], study.totals.exposure)
     return off_level(study.ledger[0], study.weighted_sum(model.key), sizes, alpha / columns, least)
 
 

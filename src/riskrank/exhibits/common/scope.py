@@ -84,7 +84,7 @@ def scope_of(portfolio: Portfolio, command: str | None) -> Scope:
             for measure in reported_for(target)
         },
         totals=totals_at(portfolio.whole.study).replace(rows=book.row_count),
-        factors=Factors(book.period and book.period.name, book.grade and book.grade.name),
+        factors=Factors(book.period.name if book.period else None, book.grade.name if book.grade else None),
     ).stored()
 
 
@@ -93,7 +93,7 @@ def _statement(settings: Settings) -> str:
     target = settings.predicts
     column = getattr(settings, target.numerator)
     if target.is_events:
-        column = column or (settings.claims if settings.trials else f"{settings.claims} above 0")
+        column = column or (str(settings.claims) if settings.trials else f"{settings.claims} above 0")
         column += f" is {' or '.join(settings.event)}" if settings.event else ""
     denominators = {
         "exposure": _named("exposure", settings.exposure or "1 for each row"),

@@ -9,7 +9,7 @@ from riskrank.measures.tables import Table
 from riskrank.ranking.rows import Numbers
 from riskrank.records import Estimate, Record
 from riskrank.report import drawing
-from riskrank.report.drawing import Axis, Chart, Series
+from riskrank.report.drawing import Axis, Chart, Drawing, Series
 
 if TYPE_CHECKING:
     import polars
@@ -27,10 +27,13 @@ class ResultTable(Table):
 
     _rows: list[Row]
     _names: list[str]
-    _plot: Callable[[], Iterable[Chart]] | str
+    _plot: Callable[[], Iterable[Drawing]] | str
 
     def __init__(
-        self, rows: Iterable[Row], plot: Callable[[], Iterable[Chart]] | str = "value", columns: Sequence[str] = ()
+        self,
+        rows: Iterable[Row],
+        plot: Callable[[], Iterable[Drawing]] | str = "value",
+        columns: Sequence[str] = (),
     ) -> None:
         """``columns`` are there even when no row is."""
         rows = list(rows)
@@ -46,7 +49,7 @@ class ResultTable(Table):
         cells = [row.get(name) for row in self._rows]
         kinds = set(map(type, cells))
         is_numeric = kinds <= {int, float, type(None)} and kinds != {type(None)}
-        column = np.array(cells, kinds.pop() if kinds in ({int}, {bool}) else float if is_numeric else object)
+        column: Numbers = np.array(cells, kinds.pop() if kinds in ({int}, {bool}) else float if is_numeric else object)
         column.setflags(write=False)
         return column
 

@@ -64,7 +64,7 @@ class View:
         if self.medium != "page" or len(rows) <= _MOST_ROWS:
             return rows, ""
         kept = [rows[round(at * (len(rows) - 1) / (_MOST_ROWS - 1))] for at in range(_MOST_ROWS)]
-        return kept, f"{_MOST_ROWS} of {len(rows):,} {noun} are shown, evenly spread. Excel and JSON hold them all."
+        return kept, f"{_MOST_ROWS} of {len(rows):,} {noun} are shown, evenly spread. Save as .xlsx or .json for all."
 
     def curve_table(self, title: str, columns: Sequence[tuple[str, Sequence[Value], Style]]) -> ReportTable:
         """The points of a curve. A page takes those nearest to even steps along the first column."""
