@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from riskrank.inference.measure import Jobs, Measure, Take
-from riskrank.inference.variance import Influence, Name
+from riskrank.inference.variance import Errors, Influence, Name, standard_errors
 from riskrank.inputs.arrays.sample import Sample
 from riskrank.progress import announce
 from riskrank.ranking.levels import WHOLE, Levels
@@ -89,6 +89,10 @@ class Study:
             if measure.contrast:
                 self.contrasts[name_of(key, measure)] = measure.contrast(self, key)
         return self
+
+    def errors(self, influences: Mapping[Name, Influence], pairs: Sequence[tuple[Name, Name]]) -> Errors:
+        """The last pass, over the rows with all that the orderings attached."""
+        return standard_errors(self.rows, self.levels, influences, pairs)
 
     def once(self, name: object, compute: Callable[[], Any]) -> Any:
         """Keep what costs a pass over the rows, for the next measure that asks for it."""

@@ -54,6 +54,10 @@ class Error:
     clusters: int = 0
 
 
+Errors = dict[Name | tuple[Name, Name], Error]
+"""Of single measures, and of one minus another."""
+
+
 @summing_kernel
 def _add_moments(count: Floats, values: Floats, less: Floats | None, level: Integers | None, sums: Floats) -> None:
     """Sum the first, second and fourth powers of the values less the others, by level."""
@@ -73,7 +77,7 @@ def _add_moments(count: Floats, values: Floats, less: Floats | None, level: Inte
 
 def standard_errors(
     rows: Rows, levels: Levels, estimates: Mapping[Name, Influence], pairs: Sequence[tuple[Name, Name]] = ()
-) -> dict[Name | tuple[Name, Name], Error]:
+) -> Errors:
     """The error of each estimate that has an influence, and of each pair's first minus its second."""
     known = {name: estimate for name, estimate in estimates.items() if estimate.of_units}
     pairs = [pair for pair in pairs if pair[0] in known and pair[1] in known]
