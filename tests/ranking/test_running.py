@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from riskrank.engines.memory import MemoryRows
-from riskrank.ranking.bundles import MOST_CELLS, MOST_FACTORS, Bundle, bundled
+from riskrank.ranking.bundles import MOST_CELLS, MOST_FACTORS, Bundle, bundled, totals_by
 from riskrank.ranking.levels import Levels
 from riskrank.ranking.running import CellRanking
 
@@ -59,11 +59,11 @@ def test_a_level_with_one_prediction_has_a_balance_of_exactly_zero(batch_rows):
     assert not ranking.expected_balance[BUNDLE.spans[4]].any()
 
 
-def test_totals_are_by_cell():
-    columns = book(0)
-    rows = BUNDLE.packed(MemoryRows(columns, 7), ["actual"])
-    expected = [np.bincount(columns[each.column].astype(int), columns["actual"], each.count) for each in BUNDLE.factors]
-    assert BUNDLE.totals(rows, ["actual"], lambda batch: [batch["actual"]])[0] == pytest.approx(np.hstack(expected))
+def test_totals_come_back_for_each_factor_bundled_or_not():
+    columns, factors = book(0), [*BUNDLE.factors, Levels("row", MOST_CELLS + 1), BUNDLE.factors[2]]
+    found = totals_by(MemoryRows(columns, 7), factors, ["actual"], lambda batch: [batch["actual"]])
+    for factor, (totals,) in zip(factors, found, strict=True):
+        assert totals == pytest.approx(np.bincount(columns[factor.column].astype(int), columns["actual"], factor.count))
 
 
 def test_bundles_keep_the_factors_in_order_and_within_both_limits():

@@ -12,6 +12,7 @@ from riskrank.measures.catalogue import reported_for
 from riskrank.measures.lorenz import term_column
 from riskrank.portfolio.by_level import estimate_by_level, levels_in
 from riskrank.progress import announce
+from riskrank.ranking.bundles import totals_by
 from riskrank.ranking.levels import WHOLE, unique
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.records import Difference, Estimate
@@ -89,6 +90,12 @@ class Portfolio:
     ) -> Floats:
         """The total of each of the terms, which are computed from the columns ``reads``: terms by levels."""
         return (levels_in(by) if by else WHOLE).totals(self.rows, reads, terms)
+
+    def sums_by(
+        self, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]], by: Sequence[Factor]
+    ) -> list[Floats]:
+        """As ``sums`` for each of the factors, of which many share one pass."""
+        return totals_by(self.rows, list(map(levels_in, by)), reads, terms)
 
     def estimate(self, measures: Sequence[Measure], by: Sequence[Factor]) -> list[Estimates]:
         """For each factor, the measures of every model at each level. Read them with ``figure``."""

@@ -79,3 +79,23 @@ def balance_terms(name: str, exposure: str = "exposure") -> Attachment:
         return [_terms(piece.group, piece.rows["actual"], piece.rows[exposure], *leads)]
 
     return Attachment((name,), compute, sums=("actual", exposure))
+
+
+@kernel
+def gini_changes(
+    actual: Floats,
+    exposure: Floats,
+    term: Floats,
+    level: Integers | None,
+    ginis: Floats,
+    balances: Floats,
+    actuals: Floats,
+    exposures: Floats,
+) -> Floats:
+    """How much each unit adds to the Gini of its level. The last four arguments are by level."""
+    changes = np.empty(len(term))
+    for row in range(len(term)):
+        at = 0 if level is None else level[row]
+        without = (actuals[at] - actual[row]) * (exposures[at] - exposure[row])
+        changes[row] = ginis[at] - (balances[at] - term[row]) / without
+    return changes

@@ -21,7 +21,7 @@ _CELLS_PER_COLUMN = 4
 
 
 @kernel
-def add_by_cell(cells: Integers, values: Floats, sums: Floats) -> None:
+def _add_by_cell(cells: Integers, values: Floats, sums: Floats) -> None:
     for row in range(len(cells)):
         value = values[row]
         if value != 0:
@@ -43,6 +43,10 @@ class Bundle:
         return sum(factor.count for factor in self.factors)
 
     @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(str(factor.column) for factor in self.factors)
+
+    @property
     def reads(self) -> tuple[str, ...]:
         """The columns that ``packed`` adds."""
         return tuple(f"cells:{first}" for first in range(0, len(self.factors), _CELLS_PER_COLUMN))
@@ -50,15 +54,14 @@ class Bundle:
     def packed(self, rows: Rows, kept: Sequence[str]) -> Rows:
         """The columns ``kept``, and the rows' cells, four to the bytes of a float so that orderings move less."""
 
-        def pack(batch: Batch) -> Batch:
-            words = np.zeros((len(self.reads), length_of(batch)), np.uint64)
-            for at, (factor, span) in enumerate(zip(self.factors, self.spans, strict=True)):
-                word, place = divmod(at, _CELLS_PER_COLUMN)
-                _pack(batch[str(factor.column)], span.start, np.uint64(16 * place), words[word])
-            return dict(zip(self.reads, words.view(np.float64), strict=True))
+        return rows.extend(self._pack, self.codes, self.reads).select(unique(kept, self.reads))
 
-        codes = unique(*(factor.reads for factor in self.factors))
-        return rows.extend(pack, codes, self.reads).select(unique(kept, self.reads))
+    def _pack(self, batch: Batch) -> Batch:
+        words = np.zeros((len(self.reads), length_of(batch)), np.uint64)
+        for at, (column, span) in enumerate(zip(self.codes, self.spans, strict=True)):
+            word, place = divmod(at, _CELLS_PER_COLUMN)
+            _pack(batch[column], span.start, np.uint64(16 * place), words[word])
+        return dict(zip(self.reads, words.view(np.float64), strict=True))
 
     def cells(self, batch: Batch) -> Integers:
         """A rows-by-factors array, from a batch of packed rows."""
@@ -66,16 +69,20 @@ class Bundle:
         return np.ascontiguousarray(words.view(np.uint16)[:, : len(self.factors)])
 
     def totals(self, rows: Rows, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]]) -> Floats:
-        """As ``Levels.totals``, for packed rows. Returns a terms-by-cells array."""
+        """As ``Levels.totals``, whether the rows are packed or not. Returns a terms-by-cells array."""
+        is_packed = self.reads[0] in rows.columns
 
         def visit(batch: Batch) -> Floats:
-            cells, columns = self.cells(batch), terms(batch)
+            cells = self.cells(batch if is_packed else self._pack(batch))
+            with np.errstate(all="ignore"):
+                columns = terms(batch)
             sums = np.zeros((len(columns), self.count))
             for values, own in zip(columns, sums, strict=True):
-                add_by_cell(cells, values, own)
+                _add_by_cell(cells, np.ascontiguousarray(values, np.float64), own)
             return sums
 
-        return rows.total(visit, unique(reads, self.reads))
+        with np.errstate(invalid="ignore"):
+            return rows.total(visit, unique(reads, self.reads if is_packed else self.codes))
 
 
 @kernel
@@ -85,9 +92,22 @@ def _pack(codes: Floats, first_cell: int, shift: np.uint64, words: Integers) -> 
 
 
 def bundled(factors: Sequence[Levels]) -> list[Bundle]:
-    """Consecutive factors, each of at most ``MOST_CELLS`` levels, in bundles that respect both limits."""
+    """The distinct factors of at most ``MOST_CELLS`` levels, in order, in bundles that respect both limits."""
     bundles: list[Bundle] = []
-    for factor in factors:
+    for factor in dict.fromkeys(factors):
+        if factor.count > MOST_CELLS:
+            continue
         fits = bundles and len(bundles[-1].factors) < MOST_FACTORS and bundles[-1].count + factor.count <= MOST_CELLS
         bundles.append(Bundle((*bundles.pop().factors, factor) if fits else (factor,)))
     return bundles
+
+
+def totals_by(
+    rows: Rows, factors: Sequence[Levels], reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]]
+) -> list[Floats]:
+    """``Levels.totals`` for each of the factors, in as few passes as their bundles allow."""
+    found: dict[Levels, Floats] = {}
+    for bundle in bundled(factors):
+        totals = bundle.totals(rows, reads, terms)
+        found |= {factor: totals[:, span] for factor, span in zip(bundle.factors, bundle.spans, strict=True)}
+    return [found[factor] if factor in found else factor.totals(rows, reads, terms) for factor in factors]

@@ -47,5 +47,10 @@ class Levels:
 WHOLE = Levels()
 
 
+def codes_in(level: Level) -> Integers | None:
+    """For a kernel, where None stands for a single level."""
+    return None if isinstance(level, int) else level
+
+
 def unique(*name_lists: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in name_lists for name in names))
