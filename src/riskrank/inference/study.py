@@ -40,6 +40,14 @@ class Conventions:
     """The columns of actual and exposure that are zero on rows which were never at risk, and so have no rate."""
     rescales: bool = False
     """Whether predictions are brought to the total actual before they are scored."""
+    cap: float | None = None
+    """The amount at which ``actual`` is capped."""
+    poisson_size: float = 1.0
+    """The variance of the weighted claims over their total, if they were Poisson counts."""
+    closest: str | None = None
+    """The key of the model whose residuals give the ledger's spread."""
+    carried: tuple[str, ...] = ()
+    """Further columns that the study of the whole portfolio needs."""
 
 
 def study_columns(sample: Sample) -> Batch:

@@ -9,7 +9,6 @@ from riskrank.inference.measure import Jobs, Measure
 from riskrank.inference.study import OUTCOME, Conventions, Study
 from riskrank.inputs.book import Book, Factor
 from riskrank.measures.catalogue import reported_for
-from riskrank.measures.lorenz import term_column
 from riskrank.portfolio.by_level import estimate_by_level, levels_in
 from riskrank.progress import announce
 from riskrank.ranking.bundles import totals_by
@@ -110,7 +109,7 @@ class Portfolio:
     def rank(self, more_measures: Iterable[Measure], jobs: Mapping[str, Jobs]) -> None:
         """Order the rows once by each model and once by outcome, for the measures and for the jobs under each key."""
         measures = [*reported_for(self.target), *more_measures]
-        study = Study(self._studied(self.rows, measures, ["spread"]), self.conventions)
+        study = Study(self._studied(self.rows, measures, self.conventions.carried), self.conventions)
         study.run(self._possible(measures), jobs, self._names)
         announce("Working out intervals")
         champion, *challengers = self.models
@@ -121,10 +120,8 @@ class Portfolio:
             if measure.better and not (self.withheld(model, measure) or self.withheld(champion, measure))
         ]
         self.whole = Estimates(study, pairs, self.grouped)
-        self.whole.claims  # noqa: B018  # Worked out now, while the rows still have what the orderings attached.
-        kept = unique(
-            self._studied(self.rows, ()).columns, ["spread"], [term_column(model.key) for model in self.models]
-        )
+        attached = [name for name in study.rows.columns if name.startswith(("term:", "rank:"))]
+        kept = unique(self._studied(self.rows, (), self.conventions.carried).columns, attached)
         study.rows = study.rows.select(kept)
 
     def taken(self, model: Model | None) -> dict[str, Any]:

@@ -51,6 +51,7 @@ def portfolio_of(book: Book, settings: Settings) -> Portfolio:
         settings.deviance_power,
         ledger=("uncapped", "uncapped spread") if settings.cap else ("actual", "spread"),
         rated=rated,
+        carried=("spread",),
         # Predictions are of uncapped loss. Unless scaled to the capped total, an underpriced model scores best.
         rescales=bool(settings.cap),
     )
