@@ -1,5 +1,8 @@
 """Every form of a file gives the clean file's book, or a message that names the cause."""
 
+import bz2
+import lzma
+import pickle
 import csv
 import gzip
 import hashlib
@@ -20,64 +23,32 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from types import SimpleNamespace
+from riskrank import validate
+from small_book import CLEAN, DATA, SHEET, assert_clean, load
 from riskrank.errors import InputError
 from riskrank.inputs.loading import load_numbers, open_book
 from riskrank.inputs.readers import excel as excel_reader
-from riskrank.inputs.readers import fetching, query
+from riskrank.inputs.readers import currencies, fetching, query
 from riskrank.inputs.readers.lines import MAX_LINE_LENGTH
 from riskrank.settings import Settings
 
-CLEAN = "id,loss,exposure,p,region\n1,0,0.5,10.25,Zürich\n2,1200.5,1,30,O'Neil\n3,0,0.25,20,NA\n4,70,1,5,O'Neil\n"
-DATA = {
-    "loss": [0, 1200.5, 0, 70],
-    "exposure": [0.5, 1, 0.25, 1],
-    "p": [10.25, 30, 20, 5],
-    "region": ["Zürich", "O'Neil", "NA", "O'Neil"],
-}
-SHEET = [list(DATA), *map(list, zip(*DATA.values(), strict=True))]
-
-
-def load(source, **options):
-    columns = {"loss": "loss", "exposure": "exposure", "predicted": ("p",), "by": ("region",)}
-    with open_book(source, Settings(target="pure-premium", **columns | options)) as book:
-        return book
-
-
-def assert_clean(book):
-    data, levels = book.rows.data, book.segments[0].levels
-    assert [data[key].tolist() for key in ("actual", "exposure", "model_0")] == list(DATA.values())[:3]
-    assert [levels[int(code)] for code in data["segment_0"]] == DATA["region"]
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="book.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
-@pytest.fixture
-def excel(tmp_path):
-    def excel(**sheets):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for name, rows in sheets.items():
-            sheet = book.create_sheet(name)
-            for row in rows:
-                sheet.append(row)
-        book.save(tmp_path / "book.xlsx")
-        return tmp_path / "book.xlsx"
-
-    return excel
-
-
+SPSS = pytest.param("loans.sav", marks=pytest.mark.sas)
 FORMS = {
     "clean": CLEAN,
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
+    "spaces between": CLEAN.replace(",", " "),
+    "aligned": CLEAN.replace(",", "   ").replace("\n", "\n  "),
+    "row names": '"id","loss","exposure","p","region"\n' + "".join(
+        f'"{at}",{line}\n' for at, line in enumerate(CLEAN.splitlines()[1:])
+    ),
+    "note below": CLEAN + "Source: claims system\n",
+    "padded notes below": CLEAN + ",,,,\nUnaudited,,,,\n(4 rows affected)\n",
+    "inch marks": CLEAN.replace("\n2,", '\n2",').replace("\n4,", '\n4",'),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode()),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -101,6 +72,55 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_of_text(write, form):
     assert_clean(load(write(FORMS[form])))
+
+
+@pytest.mark.parametrize("name", ["footer.csv", "row_names.tsv", "spaces.txt", "loans.csv.zip", SPSS])
+def test_shared_loans(shared, name):
+    result = validate(shared / "inputs" / name, target="event", outcome="bad", predicted="pd").to_dict()
+    assert result["models"]["pd"]["measures"]["auc"]["value"] == pytest.approx(5 / 6)
+
+
+def test_note_below_the_table_is_quoted(shared):
+    with open_book(shared / "inputs/footer.csv", Settings(target="event", outcome="bad", predicted=("pd",))) as book:
+        assert "'Amount lent in all: 5000'" in book.notes[0].message
+
+
+def test_a_sign_may_stand_beside_its_code(write):
+    assert_clean(load(write(CLEAN.replace("1200.5", "EUR 1200.5").replace(",70,", ",70 €,"))))
+
+
+def test_second_currency_far_down(write, monkeypatch):
+    monkeypatch.setattr(currencies, "_HEAD_ROWS", 2)
+    with pytest.raises(InputError, match="one currency"):
+        load_numbers(write("a\n$1\n$2\n$3\n£4\n"), ["a"])
+    with pytest.raises(InputError, match="line 4"):
+        load_numbers(write("a\n1\n2\n$3\n£4\n"), ["a"])
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "+05:30", "-03:30", "America/Chicago"])
+def test_parquet_keeps_its_time_zone(tmp_path, zone):
+    days = pd.to_datetime(["2024-01-01 00:00", "2024-01-31 23:59"] * 2).tz_localize(zone)
+    pd.DataFrame(DATA).assign(day=days).to_parquet(tmp_path / "book")
+    assert load(tmp_path / "book", period="day").period.levels == ("2024-01",)
+
+
+@pytest.mark.sas
+@pytest.mark.parametrize("writer", ["write_sav", "write_dta", "write_xport"])
+def test_statistical_packages(tmp_path, writer):
+    import pyreadstat
+
+    frame = pd.DataFrame(DATA).assign(day=[date(2024, 1, 5), None, date(2024, 2, 1), date(2024, 2, 9)])
+    getattr(pyreadstat, writer)(frame, str(tmp_path / "book"))
+    book = load(tmp_path / "book", period="day")
+    assert_clean(book)
+    assert book.period.levels == ("2024-01", "2024-02", "(missing)")
+
+
+def test_old_spark_is_refused(monkeypatch):
+    frame = type("DataFrame", (), {"mapInPandas": None, "sparkSession": SimpleNamespace(version="3.5.1")})()
+    monkeypatch.setitem(sys.modules, "pyspark", SimpleNamespace(__version__="4.0.0"))
+    with pytest.raises(InputError, match=r"needs Spark 4 or later, and this is Spark 3\.5\.1"):
+        load(frame)
 
 
 def test_path_is_no_pattern(write):
@@ -280,6 +300,15 @@ def test_workbook_refusals(excel, row, message):
         (CLEAN.replace("exposure", "exposures"), r"no column 'exposure'. Did you mean 'exposures'\?"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (b"PK\x03\x04 and no more", "zip file is damaged"),
+        (b"\xd0\xcf\x11\xe0 and no more", "not a readable workbook"),
+        (gzip.compress(b"X\n\0\0\0\x03\0\x04"), "is R data"),
+        (pickle.dumps(DATA), "is a Python pickle"),
+        ('[{"loss": 1}]', "is JSON"),
+        (bytes(range(1, 128)) * 3, "neither in a format"),
+        (CLEAN.replace("1200.5", "$1200.5").replace(",70,", ",70 €,"), r"'loss' has amounts in '\$', '€'"),
+        (CLEAN + "P-5", "Line 6 has 1 cell"),
+        (CLEAN.replace("\n3,", "\nPage 2 of 2\n3,"), "Line 4 has 1 cell"),
+        (CLEAN.replace("\n", ",9\n").replace("region,9", "region"), "Line 2 has 6 cells"),
         (b"PAR1 and no more", "cannot be read"),
         (b"ARROW1\0\0 and no more", "damaged"),
     ],

@@ -2,9 +2,11 @@
 
 import errno
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
@@ -17,11 +19,15 @@ from riskrank.inputs.book import Book
 from riskrank.inputs.checks.book import check_book, check_numbers
 from riskrank.inputs.readers.fetching import hold
 from riskrank.inputs.readers.files import hashing, open_file, stored
+from riskrank.inputs.readers.folders import naming
+from riskrank.inputs.readers.headers import Request
+from riskrank.inputs.readers.join import Join, counting_claims, first_request, joined_in_duckdb, second_request
 from riskrank.inputs.readers.numbers import Mark
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import Planner
-from riskrank.inputs.readers.relation import connect
+from riskrank.inputs.readers.relation import Connection, Relation, connect
 from riskrank.inputs.readers.scratch import scratch_folder
+from riskrank.inputs.readers.second_table import hold_second
 from riskrank.inputs.scale import SCALE_COLUMNS, checked_scale
 from riskrank.inputs.source import Source, WantedColumn
 from riskrank.inputs.wanted import wanted_columns
@@ -38,6 +44,7 @@ def open_book(source: object, settings: Settings, *, outcome_optional: bool = Fa
     With ``outcome_optional``, the outcome may be absent or wholly blank. What the rows take up on disk or on a cluster
     is freed when the block ends.
     """
+    settings = counting_claims(settings)
     wanted, scale = list(wanted_columns(settings, outcome_optional).values()), None
     with ExitStack() as holdings:
         if settings.scale:
@@ -76,50 +83,107 @@ def open_source(
 ) -> Iterator[Source]:
     """Read the columns unchecked. Rows can be looked up until the block ends, and last until ``holdings`` closes."""
     name = _name_of(source)
-    announce(f"Reading {name}")
-    with _failures_refused(name), scratch_folder() as scratch, ExitStack() as reading_aids:
-        request = request_for(wanted, settings)
-        connection, digest = reading_aids.enter_context(connect(scratch)), None
-        if isinstance(source, str | os.PathLike):
-            path = stored(os.fsdecode(source), scratch)
-            digest = reading_aids.enter_context(hashing(path))
-            table = open_file(path, request, settings, connection, scratch)
-        elif hasattr(type(source), "mapInPandas"):
-            _refuse_old_spark(source.sparkSession.version)
-            from riskrank.engines.checkpoints import Checkpoints
-            from riskrank.inputs.readers.spark import open_spark
+    with _failures_refused(name), ExitStack() as aids:
+        scratch = aids.enter_context(scratch_folder())
+        reader = _Reader(settings, aids.enter_context(connect(scratch)), scratch, aids, holdings)
+        is_spark = hasattr(type(source), "mapInPandas")
+        yield reader.from_spark(source, wanted) if is_spark else reader.from_table(source, wanted)
 
-            if settings.memory_limit:
-                raise InputError("--memory-limit does not apply on Spark, where the session sets memory. Remove it.")
-            checkpoints = holdings.enter_context(closing(Checkpoints()))
-            yield open_spark(source, wanted, settings, connection, checkpoints)
-            return
-        else:
+
+@dataclass(frozen=True)
+class _Reader:
+    settings: Settings
+    connection: Connection
+    scratch: Path
+    aids: ExitStack
+    """Holds what is needed only until the rows are checked."""
+    holdings: ExitStack
+
+    def from_table(self, source: object, wanted: Sequence[WantedColumn]) -> Source:
+        request = first_request(request_for(wanted, self.settings), self.settings)
+        table, digest = self._open(source, request, self.settings)
+        if self.settings.join:
+            self._budget(table)
+            join = self._join(table.header, wanted)
+            table, joined = joined_in_duckdb(table, join, self.connection)
+            # The join says for itself which columns are ignored.
+            reader = replace(self, settings=replace(self.settings, ignore=()))
+            return join.explained(reader._read(table, join.columns, _name_of(source), digest), joined)
+        return self._read(table, wanted, _name_of(source), digest)
+
+    def from_spark(self, frame: Any, wanted: Sequence[WantedColumn]) -> Source:
+        _refuse_old_spark(frame.sparkSession.version)
+        from riskrank.engines.checkpoints import Checkpoints
+        from riskrank.inputs.readers.spark import open_joined, open_spark
+
+        if self.settings.memory_limit:
+            raise InputError("--memory-limit does not apply on Spark, where the session sets memory. Remove it.")
+        if frame.isStreaming:
+            raise InputError("A streaming DataFrame has no last row. Validate the table that it writes.")
+        announce("Reading the Spark DataFrame")
+        request = first_request(request_for(wanted, self.settings), self.settings)
+        checkpoints = self.holdings.enter_context(closing(Checkpoints()))
+        if self.settings.join:
+            join = self._join(frame.columns, wanted)
+            return open_joined(frame, request, join, self.connection, checkpoints)
+        return open_spark(frame, wanted, self.settings, self.connection, checkpoints)
+
+    def _open(self, source: object, request: Request, settings: Settings) -> tuple[Relation, Callable[[], str | None]]:
+        """The table, and a call that waits for its file's hash."""
+        announce(f"Reading {_name_of(source)}")
+        scratch = Path(mkdtemp(dir=self.scratch))
+        if not isinstance(source, str | os.PathLike):
             from riskrank.inputs.readers.frames import open_frame
 
-            table = open_frame(source, request, connection, scratch)
-        columns, skipped = columns_in(table.indexes, wanted, settings), not_taken(table.header, table.indexes, settings)
+            return open_frame(source, request, self.connection, scratch), lambda: None
+        path = stored(os.fsdecode(source), scratch)
+        digest = self.aids.enter_context(hashing(path))
+        return open_file(path, request, settings, self.connection, scratch), digest
+
+    def _join(self, first_header: Sequence[str], wanted: Sequence[WantedColumn]) -> Join:
+        name, settings = str(self.settings.join), replace(self.settings, sheet=None)
+        request = second_request(request_for(wanted, settings), first_header, settings)
+        with _failures_refused(name), naming(repr(name)):
+            table, digest = self._open(name, request, settings)
+            self._budget(table)
+            lacking = [column for column in wanted if column.name in request.optional]
+            columns = [column for column in columns_in(table.indexes, lacking, settings) if column.name != settings.on]
+            second = hold_second(table, columns, settings, self.connection)
+        return Join(first_header, second, digest(), wanted, settings)
+
+    def _budget(self, table: Relation) -> Budget:
+        """For a table too large for it, DuckDB is held to its share."""
+        settings = self.settings
         budget = Budget.of(
-            settings.memory_limit, len(columns), len(settings.predicted), clustered=bool(settings.cluster)
+            settings.memory_limit, len(table.indexes), len(settings.predicted), clustered=bool(settings.cluster)
         )
         if not budget.holds(table.row_count):
+            self.connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'; SET threads = {budget.readers}")
+        return budget
+
+    def _read(
+        self, table: Relation, wanted: Sequence[WantedColumn], name: str, digest: Callable[[], str | None]
+    ) -> Source:
+        columns = columns_in(table.indexes, wanted, self.settings)
+        skipped = not_taken(table.header, table.indexes, self.settings)
+        if not (budget := self._budget(table)).holds(table.row_count):
             table = replace(table, arrays=dict)
-            connection.execute(f"SET memory_limit = '{budget.reader_bytes}B'; SET threads = {budget.readers}")
-        spill = holdings.enter_context(closing(Spill(budget)))
-        query = Planner(connection, table, columns, settings.decimal).plan()
-        rows = hold(query, table.row_count, connection, spill)
-        found = Source(
+        query = Planner(self.connection, table, columns, self.settings.decimal).plan()
+        if not query.expressions and not query.direct:
+            raise InputError("The table has no column of numbers or labels. Check the file.")
+        rows = hold(query, table.row_count, self.connection, self.holdings.enter_context(closing(Spill(budget))))
+        return Source(
             rows,
             query.labels,
             table.look_up,
             name,
-            digest() if digest else None,
-            orders=table.orders,
-            columns=[column for column in columns if column.name not in query.skipped],
-            skipped=skipped | query.skipped,
-            notes=table.notes,
+            digest(),
+            "duckdb" if isinstance(rows, DiskRows) else "memory",
+            table.orders,
+            [column for column in columns if column.name not in query.skipped],
+            skipped | query.skipped,
+            table.notes,
         )
-        yield replace(found, engine="duckdb") if isinstance(rows, DiskRows) else found
 
 
 def _refuse_old_spark(cluster: str) -> None:

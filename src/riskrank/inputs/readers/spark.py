@@ -9,17 +9,19 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, types
+from pyspark.sql import DataFrame, functions, types
 
 from riskrank.engines.blocks import fields
 from riskrank.engines.checkpoints import Checkpoint, Checkpoints
 from riskrank.engines.spark import SparkRows
-from riskrank.errors import InputError
 from riskrank.inputs.readers.frames import arrow_table, as_text
+from riskrank.inputs.readers.headers import Request
+from riskrank.inputs.readers.join import Join
 from riskrank.inputs.readers.numbers import CURRENCY
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import NESTED_OR_BINARY, SURELY_MANY, Planner, Query
 from riskrank.inputs.readers.relation import Connection, connect
+from riskrank.inputs.readers.second_table import key_sql
 from riskrank.inputs.source import MAX_LEVELS, POSITION, Line, Source, WantedColumn
 from riskrank.settings import Settings
 
@@ -35,8 +37,6 @@ def open_spark(
     connection: Connection,
     checkpoints: Checkpoints,
 ) -> Source:
-    if frame.isStreaming:
-        raise InputError("A streaming DataFrame has no last row. Validate the table that it writes.")
     found = request_for(asked, settings).find(frame.columns)
     skipped = not_taken(frame.columns, found, settings)
     columns = columns_in(found, asked, settings)
@@ -72,6 +72,39 @@ def open_spark(
         columns=[column for column in columns if column.name not in query.skipped],
         skipped=skipped | query.skipped,
     )
+
+
+def open_joined(
+    frame: DataFrame, request: Request, join: Join, connection: Connection, checkpoints: Checkpoints
+) -> Source:
+    """The second table is a file, which the driver has read. It is sent to every executor."""
+    on, session = str(join.settings.on), frame.sparkSession
+    found = request.find(frame.columns)
+    indexes = {name: at for at, name in enumerate(found)}
+    # As text, Spark writes a large float with an exponent.
+    is_float = isinstance(frame.schema[found[on]].dataType, types.FloatType | types.DoubleType)
+    key = key_sql(f"try_cast(c{found[on]} AS DECIMAL(38, 6))" if is_float else f"c{found[on]}")
+    chosen = [f"c{index} AS c{at}" for at, index in enumerate(found.values())]
+    numbered = frame.toDF(*fields(len(frame.columns))).selectExpr(
+        *chosen, f"{key} AS key", f"monotonically_increasing_id() AS {POSITION}"
+    )
+    own = checkpoints.make(numbered)
+    frames = {
+        "own": own.frame.withColumnRenamed(POSITION, "place"),
+        "second": functions.broadcast(session.createDataFrame(connection.table("second").to_arrow_table())),
+    }
+
+    def ask(sql: str) -> DataFrame:
+        return session.sql(sql, **{name: each for name, each in frames.items() if f"{{{name}}}" in sql})
+
+    joined = join.match(lambda sql: ask(sql).collect(), partial(_look_up, own, indexes))
+    cells = {
+        name: f"o.c{at}" for name, at in indexes.items() if name != on or on in (each.name for each in join.wanted)
+    } | join.added
+    select = ", ".join(f"{sql} AS c{at}" for at, sql in enumerate(cells.values()))
+    both = ask(f"SELECT {select} FROM {{own}} o LEFT JOIN {{second}} s ON o.key = s.key").toDF(*cells)
+    settings = replace(join.settings, ignore=())
+    return join.explained(open_spark(both, join.columns, settings, connection, checkpoints), joined)
 
 
 def _cells(frame: DataFrame, wanted: Sequence[int], kinds: Sequence[set[Any]]) -> DataFrame:
