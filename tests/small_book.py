@@ -23,5 +23,3 @@ def assert_clean(book):
     data, levels = book.rows.data, book.segments[0].levels
     assert [data[key].tolist() for key in ("actual", "exposure", "model_0")] == list(DATA.values())[:3]
     assert [levels[int(code)] for code in data["segment_0"]] == DATA["region"]
-
-

@@ -11,7 +11,10 @@ from riskrank.first_run import advice
 def proposed(path, **given):
     lines = [line.strip() for line in advice(str(path), given)]
     found = [parse(shlex.split(line)[1:]) for line in lines if line.startswith("riskrank validate")]
-    return [{name: value for name, value in each.items() if value and name not in ("command", "file", "out")} for each in found]
+    return [
+        {name: value for name, value in each.items() if value and name not in ("command", "file", "out")}
+        for each in found
+    ]
 
 
 def test_motor_book(shared):
@@ -24,8 +27,14 @@ def test_motor_book(shared):
 @pytest.mark.parametrize(
     ("content", "options"),
     [
-        ("Loan Status;PD\nGood;0,1\nBad;0,4\nGood;0,2\n", {"outcome": "Loan Status", "event": ["Bad"], "predicted": ["PD"]}),
-        ("obligors,defaults,pd\n100,2,0.01\n50,4,0.1\n", {"outcome": "defaults", "trials": "obligors", "predicted": ["pd"]}),
+        (
+            "Loan Status;PD\nGood;0,1\nBad;0,4\nGood;0,2\n",
+            {"outcome": "Loan Status", "event": ["Bad"], "predicted": ["PD"]},
+        ),
+        (
+            "obligors,defaults,pd\n100,2,0.01\n50,4,0.1\n",
+            {"outcome": "defaults", "trials": "obligors", "predicted": ["pd"]},
+        ),
         ("bad,score\n0,700\n1,500\n", {"outcome": "bad", "predicted": ["score"]}),
     ],
 )

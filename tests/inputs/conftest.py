@@ -24,5 +24,3 @@ def excel(tmp_path):
         return tmp_path / "book.xlsx"
 
     return excel
-
-

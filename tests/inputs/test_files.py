@@ -1,35 +1,34 @@
 """Every form of a file gives the clean file's book, or a message that names the cause."""
 
 import bz2
-import lzma
-import pickle
 import csv
 import gzip
 import hashlib
 import io
+import lzma
+import pickle
 import random
 import sys
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import duckdb
-import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
-from types import SimpleNamespace
-from riskrank import validate
 from small_book import CLEAN, DATA, SHEET, assert_clean, load
+
+from riskrank import validate
 from riskrank.errors import InputError
 from riskrank.inputs.loading import load_numbers, open_book
-from riskrank.inputs.readers import excel as excel_reader
 from riskrank.inputs.readers import currencies, fetching, query
+from riskrank.inputs.readers import excel as excel_reader
 from riskrank.inputs.readers.lines import MAX_LINE_LENGTH
 from riskrank.settings import Settings
 
@@ -41,9 +40,8 @@ FORMS = {
     "pipes": CLEAN.replace(",", "|"),
     "spaces between": CLEAN.replace(",", " "),
     "aligned": CLEAN.replace(",", "   ").replace("\n", "\n  "),
-    "row names": '"id","loss","exposure","p","region"\n' + "".join(
-        f'"{at}",{line}\n' for at, line in enumerate(CLEAN.splitlines()[1:])
-    ),
+    "row names": '"id","loss","exposure","p","region"\n'
+    + "".join(f'"{at}",{line}\n' for at, line in enumerate(CLEAN.splitlines()[1:])),
     "note below": CLEAN + "Source: claims system\n",
     "padded notes below": CLEAN + ",,,,\nUnaudited,,,,\n(4 rows affected)\n",
     "inch marks": CLEAN.replace("\n2,", '\n2",').replace("\n4,", '\n4",'),

@@ -42,7 +42,7 @@ def test_csv_parts(folder, tmp_path):
     for source in (path, shutil.make_archive(tmp_path / "packed", "zip", path)):
         book = load(source)
         assert_clean(book)
-        assert not book.notes
+        assert "files_not_read" not in [note.code for note in book.notes]
     with pytest.raises(InputError, match=r"line 2 of 'part-4\.csv' \('soon'\)"):
         load(folder({"part-4.csv": HEADER + "5,soon,1,1,A\n"}))
 

@@ -62,7 +62,12 @@ def test_a_blank_claim_does_not_blank_its_policy(join):
 
 
 def test_a_missing_outcome_is_never_taken_for_a_good_one(join):
-    given = {"first": "id,p\n1,0.1\n2,0.2\n3,0.3\n", "second": "id,bad\n3,Yes\n1,No\n", "target": "event", "outcome": "bad"}
+    given = {
+        "first": "id,p\n1,0.1\n2,0.2\n3,0.3\n",
+        "second": "id,bad\n3,Yes\n1,No\n",
+        "target": "event",
+        "outcome": "bad",
+    }
     with pytest.raises(InputError, match="line 3, which matches no row of"):
         join(**given)
     assert join(**given, drop_missing=True).rows.data["actual"].tolist() == [0, 1]

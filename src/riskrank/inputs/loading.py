@@ -21,7 +21,14 @@ from riskrank.inputs.readers.fetching import hold
 from riskrank.inputs.readers.files import hashing, open_file, stored
 from riskrank.inputs.readers.folders import naming
 from riskrank.inputs.readers.headers import Request
-from riskrank.inputs.readers.join import Join, counting_claims, first_request, joined_in_duckdb, second_request
+from riskrank.inputs.readers.join import (
+    Join,
+    counting_claims,
+    first_request,
+    joined_in_duckdb,
+    refuse_absent,
+    second_request,
+)
 from riskrank.inputs.readers.numbers import Mark
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import Planner
@@ -145,6 +152,8 @@ class _Reader:
         request = second_request(request_for(wanted, settings), first_header, settings)
         with _failures_refused(name), naming(repr(name)):
             table, digest = self._open(name, request, settings)
+        refuse_absent(wanted, [*first_header, *table.header])
+        with _failures_refused(name), naming(repr(name)):
             self._budget(table)
             lacking = [column for column in wanted if column.name in request.optional]
             columns = [column for column in columns_in(table.indexes, lacking, settings) if column.name != settings.on]

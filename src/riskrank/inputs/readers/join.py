@@ -45,6 +45,13 @@ def second_request(request: Request, first_header: Sequence[str], settings: Sett
     return Request([str(settings.on), *lacking], lacking, request.takes_others, [*request.ignored, *first_header])
 
 
+def refuse_absent(wanted: Sequence[WantedColumn], both_headers: Sequence[str]) -> None:
+    held = {CLAIM_COUNT, *map(fold, both_headers)}
+    for column in wanted:
+        if not column.optional and fold(column.name) not in held:
+            find_column(both_headers, column.name)
+
+
 @dataclass(frozen=True)
 class Join:
     first_header: Sequence[str]
@@ -54,10 +61,6 @@ class Join:
     settings: Settings
 
     def __post_init__(self) -> None:
-        names = [*self.first_header, *self.second.table.header]
-        for column in self.wanted:
-            if not column.optional and column.name != CLAIM_COUNT and fold(column.name) not in map(fold, names):
-                find_column(names, column.name)
         if self.settings.claims == CLAIM_COUNT and not self.second.holds_claims:
             self._refuse_uncounted()
         if not self.second.cells and not self.second.holds_claims:

@@ -71,7 +71,7 @@ def hold_second(
     totals += ["min(rowid) AS place", "max(rowid) AS last_place", "count(*) AS row_count"]
     connection.execute(f"CREATE TEMP TABLE second AS SELECT key, {', '.join(totals)} FROM listed GROUP BY key")
     connection.execute("DROP TABLE listed")
-    if not holds_claims:
+    if cells and not holds_claims:
         _refuse_repeats(table, named, settings, connection)
     return SecondTable(table, cells, list(parsed), holds_claims, cap)
 
