@@ -47,7 +47,6 @@ class Made:
         return [
             Report(
                 title="Made up",
-                target="Event",
                 source="loans.csv",
                 statement="No outcome yet",
                 verdict="Too early to tell.",

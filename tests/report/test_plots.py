@@ -67,7 +67,7 @@ def test_a_users_layer_shares_the_scale_of_the_rates():
     lift = TABLES["Lift"]()
     mine = altair.Chart(altair.Data(values=[{"y": lift.predicted_rate[-1]}])).mark_text(text="x").encode(y="y:Q")
     scene = vl_convert.vegalite_to_scenegraph((lift.plot() + mine).to_dict())["scenegraph"]
-    assert height(scene, "text") == pytest.approx(height(scene, "line"), abs=0.01)
+    assert height(scene, "text")[-1:] == pytest.approx(height(scene, "line"), abs=0.01)
 
 
 def test_a_reports_charts_stack(every_block):

@@ -139,7 +139,6 @@ class Report:
     """One validation."""
 
     title: str
-    target: str
     source: str
     statement: str
     verdict: str
@@ -174,8 +173,11 @@ class Report:
 
     @property
     def all_figures(self) -> list[Figure]:
-        later = [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
-        return [*self.figures, *later]
+        return [*self.figures, *self.later_figures]
+
+    @property
+    def later_figures(self) -> list[Figure]:
+        return [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
 
     @property
     def curve_tables(self) -> list[ReportTable]:

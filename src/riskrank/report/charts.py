@@ -138,7 +138,7 @@ def lift(model: Model, words: Words) -> Chart:
         ],
         Series(words.exposure, drawing.SHADE, at, data["exposure"]),
     )
-    return _focused(chart)
+    return focused(chart)
 
 
 def cumulative_lift(models: Sequence[Model], words: Words) -> Chart:
@@ -254,7 +254,7 @@ def by_level(models: Sequence[Model], measure: str, levels: Axis, *, is_ratio: b
         else "Higher is better, and 0 is no ranking. Where 95% intervals are wide, a difference may be chance."
     )
     title, rule = f"{measure} by {levels.title}", int(is_ratio)
-    return _focused(Chart(title, reading, levels, Axis(measure), series, None, rule, not in_time))
+    return focused(Chart(title, reading, levels, Axis(measure), series, None, rule, not in_time))
 
 
 def on_one_scale(charts: Sequence[Chart]) -> Sequence[Chart]:
@@ -266,7 +266,7 @@ def on_one_scale(charts: Sequence[Chart]) -> Sequence[Chart]:
     return [replace(chart, y=chart.y._replace(ends=(min(spans)[0], max(tops)))) for chart in charts]
 
 
-def _focused(chart: Chart) -> Chart:
+def focused(chart: Chart) -> Chart:
     """With its axis drawn in, if a few very long intervals would squeeze the values together."""
     values, everything = _heights(chart, limits=False), _heights(chart)
     spread = max(values) - min(values)

@@ -124,6 +124,13 @@ class Chart:
         return [one for one in self.series if any(value is not None for value in one.y)]
 
     @property
+    def span(self) -> tuple[float, float]:
+        """The ends of the y axis, or else the lowest and highest of zero and of what is drawn."""
+        heights = [value for one in self.series for value in (*one.y, *one.low, *one.high) if value is not None]
+        lowest, highest = min([0, *heights]), max([self.rule or 0, *heights])
+        return self.y.ends or (lowest, highest if highest > lowest else lowest + 1)
+
+    @property
     def volume_top(self) -> float:
         """Where the axis of volumes ends, so that they fill only the lowest quarter."""
         return 4 * (max(filter(None, self.bars.y if self.bars else ()), default=0) or 1)

@@ -97,7 +97,8 @@ def _heat_map(chart: HeatMap, styles: Styles | None) -> Spec:
 def _plot(chart: Chart, width: int | None, styles: Styles | None) -> Spec:
     series = chart.drawn
     bars = [one for one in series if one.pen.is_bar]
-    layers = [_frame(chart, width), *(_bars(chart, one, place, len(bars)) for place, one in enumerate(bars))]
+    layers = [_frame(chart, width), *([_volumes(chart, chart.bars)] if chart.bars else [])]
+    layers += [_bars(chart, one, place, len(bars)) for place, one in enumerate(bars)]
     layers += [] if chart.rule is None else [_rule(chart)]
     # Drawn last is drawn on top, so guides and bands go first.
     for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.colour == INK, one.pen.width)):
@@ -107,10 +108,7 @@ def _plot(chart: Chart, width: int | None, styles: Styles | None) -> Spec:
     if chart.sideways:
         height = min(max(len(chart.x.labels) * (12 + 6 * len(series)), _HEIGHT * 2 // 3), _TALLEST)
     # Each chart keeps its own legend when it is joined to another.
-    plot = {"layer": layers, "resolve": {"scale": dict.fromkeys(_swatches([]), "independent")}}
-    if chart.bars:
-        plot = {"layer": [_volumes(chart, chart.bars), plot], "resolve": {"axis": {_channels(chart)[1]: "independent"}}}
-    return plot | {"height": height}
+    return {"layer": layers, "height": height, "resolve": {"scale": dict.fromkeys(_swatches([]), "independent")}}
 
 
 def _frame(chart: Chart, width: int | None) -> Spec:
@@ -167,26 +165,35 @@ def _lines(chart: Chart, series: Series) -> Spec:
     return {"data": {"values": rows}, "layer": layers}
 
 
-def _bars(chart: Chart, series: Series, place: int = 0, count: int = 1) -> Spec:
+def _bars(chart: Chart, series: Series, place: int = 0, count: int = 1, base: float = 0) -> Spec:
     (x, y), thickness = _channels(chart), 0.8 / count
     start = place * thickness - 0.4
     rows = [_row(point) | {"x": point.x + start, "to": point.x + start + thickness} for point in series.points]
     return {
         "data": {"values": rows},
         "mark": {"type": "rect", "color": series.pen.colour, "clip": True, "aria": False},
-        "encoding": {x: _field("x"), f"{x}2": {"field": "to"}, y: _field("y"), f"{y}2": {"datum": 0}},
+        "encoding": {x: _field("x"), f"{x}2": {"field": "to"}, y: _field("y"), f"{y}2": {"datum": base}},
     }
 
 
 def _volumes(chart: Chart, volumes: Series) -> Spec:
-    """Low bars on a scale of their own."""
-    layer, (_, y) = _bars(chart, volumes), _channels(chart)
-    tallest = max((point.y for point in volumes.points), default=0) or 1
-    axis = _AXIS | {"title": volumes.name, "titleColor": GREY, "titleAnchor": "start", "grid": False}
-    axis |= {"values": [0, float(f"{tallest:.2g}")], "format": ".2~s" if tallest >= 1000 else ".2~r"}
-    axis |= {"orient": "top"} if chart.sideways else {"orient": "right", "titleAngle": -90, "titleBaseline": "top"}
-    layer["encoding"][y] |= {"scale": {"domain": [0, chart.volume_top], "nice": False}, "axis": axis}
-    return {"layer": [layer], "resolve": {"scale": {y: "independent"}}}
+    """Low bars, stretched onto the chart's own scale so that other layers can be added to it."""
+    (x, y), (base, top) = _channels(chart), chart.span
+    stretch = (top - base) / chart.volume_top
+    layer = _bars(chart, volumes._replace(y=[base + stretch * (value or 0) for value in volumes.y]), base=base)
+    tallest = max((point.y for point in volumes.points), default=0)
+    layer["mark"] |= {"color": "#5f7d9b", "opacity": 0.2}
+    side = {"align": "center", "baseline": "bottom", "dy": -2} if chart.sideways else {"align": "left", "dx": 2}
+    label = {
+        "data": {"values": [{"y": base + stretch * tallest, "volume": tallest}]},
+        "mark": {"type": "text", "color": GREY, "fontSize": 11, "aria": False} | side,
+        "encoding": {
+            x: {"value": 0 if chart.sideways else "width"},
+            y: _field("y"),
+            "text": _field("volume") | {"format": ".2~s" if tallest >= 1000 else ".2~r"},
+        },
+    }
+    return {"layer": [layer, label]}
 
 
 def _rule(chart: Chart) -> Spec:
@@ -243,9 +250,9 @@ def _axis(field: str, axis: Axis, chart: Chart) -> Spec:
         return _categories(axis, down=chart.sideways)
     guide = _AXIS | {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
     guide |= {"labelOverlap": True, "labelSeparation": 6, "grid": True}
-    if field == "y" and chart.bars:
-        guide |= {"orient": "bottom" if chart.sideways else "left"}
     scale = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
+    if chart.bars and not axis.ends:
+        scale = {"zero": False, "nice": False}  # So that the volumes stand on the axis.
     return _field(field) | {"scale": scale, "axis": guide}
 
 

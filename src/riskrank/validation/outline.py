@@ -1,150 +1,118 @@
-"""A result as a report: the first page, the exhibits' sections and the appendix."""
+"""Results as reports: the first page, the exhibits' sections and the appendix."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
 
-from riskrank.exhibits.common.view import View, estimates, labels, numbers
-from riskrank.exhibits.ranking import Ranking
-from riskrank.exhibits.verdicts import STANDINGS, Verdicts
-from riskrank.report import formats
-from riskrank.report.blocks import Block, Facts, Figure, Remark, Remarks, Report, ReportTable, Section
+from riskrank.errors import InputError
+from riskrank.exhibits import EXHIBITS
+from riskrank.exhibits.common.exhibit import Exhibit
+from riskrank.exhibits.common.findings import Finding
+from riskrank.exhibits.common.view import View
+from riskrank.exhibits.rules import Rules
+from riskrank.exhibits.verdicts import Verdicts
+from riskrank.report.blocks import Figure, Remark, Remarks, Report, ReportTable, Section
+from riskrank.settings import Settings
+from riskrank.validation import first_page
+from riskrank.validation.appendix import appendix
 
-_ROWS = {
-    "policies": "Each row is one policy or case.",
-    "groups": "Each row is a group of policies.",
-    "unclear": "The rows may be groups of policies, so figures that need single policies are withheld.",
-    "trials": "Each row is a count of cases and of their events.",
-}
-_SHOWN_ELSEWHERE = ("title", "purpose", "limitations")
+SECTIONS = {kind.key().replace("_", "-"): kind.key() for kind in EXHIBITS if kind.sections is not Exhibit.sections}
+"""The exhibit that each name in ``--section`` stands for."""
+_FINDINGS = "Findings"
+_MOST_ON_A_PAGE, _MOST_ON_A_SCREEN = 5, 10
 
 
-def report_of(view: View, *, in_pack: bool) -> Report:
-    result, settings, target = view.result, view.result.settings, view.target.title
-    title = f"{settings.title}: {target.lower()}" if settings.title and in_pack else settings.title
-    front = [block for exhibit in result.exhibits() for block in exhibit.front(view)]
-    own_words = [
-        (name, text) for name, text in (("Purpose", settings.purpose), ("Limitations", settings.limitations)) if text
+def check_report_words(runs: Sequence[Settings]) -> None:
+    """Refuse a section or a model that does not exist. The parts of a pack may share one list of versions."""
+    for settings in runs:
+        if unknown := [name for name in settings.section if _exhibit_named(name) is None]:
+            raise InputError(f"--section {unknown[0]!r:.60} is not known. Use {', '.join(SECTIONS)}.")
+        for entry in settings.model_version:
+            if not any(first_page.model_version(entry, each) for each in runs):
+                raise InputError(
+                    f"--model-version {entry!r:.80} names no model. Write it like '{settings.predicted[0]}=Version 2'."
+                )
+
+
+def pack_of(views: Sequence[View], title: str | None) -> list[Report]:
+    """A part is labelled by its own title, or else by its target. Labels that would repeat are numbered."""
+    titles = [view.result.settings.title for view in views]
+    title = title or (titles[0] if len(set(titles)) == 1 else None)
+    labels = [own if own and own != title else view.target.title for view, own in zip(views, titles, strict=True)]
+    labels = [f"{at}. {label}" for at, label in enumerate(labels, 1)] if len(set(labels)) < len(labels) else labels
+    return [
+        replace(report_of(view), title=label, pack_title=title or "") for view, label in zip(views, labels, strict=True)
     ]
+
+
+def report_of(view: View) -> Report:
+    result, settings = view.result, view.result.settings
+    sections, evidence = _sections(view)
+    rules = result[Rules].front(view) if Rules in result else ()
+    front = [block for exhibit in result.exhibits(but=[Rules]) for block in exhibit.front(view)]
+    headlines = [block for block in front if isinstance(block, ReportTable) and block.details_are == "Standing"]
+    notices = [block for block in front if not isinstance(block, Figure) and block not in headlines]
+    findings, every_finding = _findings(view, evidence)
+    alarms = [remark for remark in findings.remarks if remark.tone in ("problem", "warning")]
+    worth = [remark for block in notices if isinstance(block, Remarks) for remark in block.remarks]
     return Report(
-        title=title or f"{target} model validation",
-        target=target,
-        source=result.scope.source.name,
+        title=settings.title or f"{view.target.title} model validation",
+        source=PureWindowsPath(result.scope.source.name).name or result.scope.source.name,  # It knows both slashes.
         statement=result.scope.basis.statement,
         verdict=result[Verdicts].verdict,
-        totals=_totals(view),
-        headline=_headline(view),
-        notices=[
-            _findings(view),
-            *(block for block in front if not isinstance(block, Figure)),
-            *([Facts("Scope", own_words)] if own_words else []),
-        ],
+        totals=first_page.totals(view),
+        rules=next(iter(rules), None),
+        headline=headlines[0] if headlines else first_page.headline(view),
+        notices=[*headlines[1:], *notices, *([findings] if findings.remarks else []), *first_page.own_words(settings)],
+        highlights=[remark._replace(advice="") for remark in (*worth[:1], *alarms[:1])],
+        particulars=first_page.particulars(settings),
+        signatories=[("Prepared by", settings.preparer or ""), ("Reviewed by", settings.reviewer or "")],
         figures=[block for block in front if isinstance(block, Figure)],
-        sections=_sections(view),
-        appendix=_appendix(view),
+        sections=[*every_finding, *sections],
+        appendix=appendix(view),
         version=result.scope.version,
     )
 
 
-def _sections(view: View) -> list[Section]:
+def _exhibit_named(name: str) -> str | None:
+    return SECTIONS.get("-".join(name.lower().replace("_", " ").split()))
+
+
+def _sections(view: View) -> tuple[list[Section], dict[str | None, str]]:
+    """Those that are chosen, with the title of each exhibit's first. Sections of one title are joined."""
+    chosen = {_exhibit_named(name) for name in view.result.settings.section}
     joined: dict[str, Section] = {}
+    firsts: dict[str | None, str] = {}
+    kept = set()
     for exhibit in view.result.exhibits():
-        for section in exhibit.sections(view):
-            if earlier := joined.get(section.title):
-                joined[section.title] = earlier._replace(blocks=[*earlier.blocks, *section.blocks])
-            elif section.blocks:
-                joined[section.title] = section
-    return list(joined.values())
+        for section in (section for section in exhibit.sections(view) if section.blocks):
+            earlier = joined.get(section.title)
+            joined[section.title] = earlier._replace(blocks=[*earlier.blocks, *section.blocks]) if earlier else section
+            firsts.setdefault(exhibit.key(), section.title)
+            if not chosen or exhibit.key() in chosen:
+                kept.add(section.title)
+    sections = [section for title, section in joined.items() if title in kept]
+    return sections, {exhibit: title for exhibit, title in firsts.items() if title in kept}
 
 
-def _totals(view: View) -> ReportTable:
-    totals, words, is_money = view.result.scope.totals, view.words, view.target.is_money
-    columns = [
-        numbers("Rows", [totals.rows], formats.WHOLE),
-        numbers(words.exposure, [totals.exposure], formats.in_full(totals.exposure)),
-    ]
-    if totals.actual is not None:
-        columns += [
-            numbers(words.actual, [totals.actual], formats.CENTS if is_money else formats.in_full(totals.actual)),
-            numbers(
-                words.rate, [totals.rate], formats.CENTS if is_money and (totals.rate or 0) >= 1 else view.rate_style
-            ),
-        ]
-        if not view.target.is_events:
-            columns.append(
-                numbers(
-                    "Rows with a claim" if view.target.is_counted else "Rows with a loss",
-                    [totals.events],
-                    formats.WHOLE,
-                )
-            )
-    return ReportTable("Control totals", columns, keys=0)
+def _findings(view: View, evidence: Mapping[str | None, str]) -> tuple[Remarks, list[Section]]:
+    """The few for the first page, whose table of rules speaks for itself, and a section of all if there are more."""
 
+    def remark(finding: Finding) -> Remark:
+        tone = "good" if finding.severity == "passed" else finding.severity
+        proof = evidence.get(finding.exhibit, "")
+        return Remark(finding.severity.capitalize(), tone, finding.message, finding.advice or "", proof)
 
-def _headline(view: View) -> ReportTable:
-    result, measures = view.result, view.result[Ranking].measures
-    names = [*view.target.leading, "concordance"][:3]
-    standings = {each.model: STANDINGS[each.code][0] for each in result[Verdicts].verdicts}
-    if len(result.models) > 1:
-        standings[result.champion] = "Champion"
-    columns = [
-        estimates(view.label(name), [own[name] for own in measures.values()], formats.FRACTION) for name in names
-    ]
-    return ReportTable(
-        "Headline measures",
-        [labels("Model", result.models), *columns],
-        [*view.formulas(names), view.if_capped(", except in A/E and the totals.")],
-        details=[standings.get(model, "") for model in result.models],
-        details_are="Standing",
-    )
-
-
-def _findings(view: View) -> Remarks:
-    remarks = [
-        Remark(
-            each.severity.capitalize(),
-            "good" if each.severity == "passed" else each.severity,
-            each.message,
-            each.advice or "",
-        )
-        for each in view.result.findings
-    ]
-    return Remarks("Findings", remarks or [Remark("None", "good", "No check raised a finding.")])
-
-
-def _appendix(view: View) -> Section:
-    """What a reviewer needs in order to check the figures and repeat the run."""
-    scope, checks = view.result.scope, view.result.checks_passed
-    run = {
-        "Target": scope.basis.statement,
-        "Rows": _ROWS[scope.basis.rows],
-        "Input": scope.source.name,
-        "SHA-256": scope.source.sha256,
-        "Software": f"riskrank {scope.version}, {scope.source.engine} engine",
-        "Command": scope.command,
-    }
-    settings = [(name, _setting(value)) for name, value in scope.settings.items() if name not in _SHOWN_ELSEWHERE]
-    definitions = [
-        labels("Measure", [each.label for each in scope.definitions.values()]),
-        labels("Formula", [each.formula for each in scope.definitions.values()]),
-        labels("Ties", [each.ties for each in scope.definitions.values()]),
-    ]
-    blocks: list[Block] = [Facts("The run", [(name, text) for name, text in run.items() if text]), _totals(view)]
-    if checks:
-        columns = [
-            labels("Model", [each.model or "" for each in checks]),
-            labels("Check", [each.message for each in checks]),
-        ]
-        blocks.append(ReportTable("Checks that passed", columns))
-    blocks += [Facts("Settings that differ from the defaults", settings), ReportTable("Definitions", definitions)]
-    lead = (
-        "Intervals are at 95%. The report lists no policy, but the largest loss, the extreme predictions and a very "
-        "small segment can each be one policy's. It claims compliance with no regulation."
-    )
-    return Section("Appendix", lead, blocks)
-
-
-def _setting(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_setting, value))
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    every = view.result.findings
+    if not every:
+        return Remarks(_FINDINGS, [Remark("None", "good", "No check raised a finding.")]), []
+    others = [finding for finding in every if finding.exhibit != Rules.key()]
+    first = first_page.gravest(others, _MOST_ON_A_SCREEN if view.medium == "terminal" else _MOST_ON_A_PAGE)
+    remarks = [remark(finding) for finding in first]
+    if left := Counter(finding.severity for finding in others) - Counter(finding.severity for finding in first):
+        counts = ", ".join(f"{count:,} {severity}{'s' * (count > 1)}" for severity, count in left.items())
+        remarks.append(Remark("More", "note", f"Not shown here: {counts}.", evidence=_FINDINGS))
+    listing = Remarks("All findings", [remark(finding) for finding in every], is_detail=left.keys() <= {"note"})
+    section = Section(_FINDINGS, "The worst first, and then by what is at stake.", [listing])
+    return Remarks(_FINDINGS, remarks), [section] if len(first) < len(every) else []

@@ -18,7 +18,7 @@ from riskrank.exhibits.common.view import View
 from riskrank.exhibits.verdicts import Standing
 from riskrank.report.blocks import Medium, Report
 from riskrank.validation.document import result_in
-from riskrank.validation.outline import report_of
+from riskrank.validation.outline import pack_of, report_of
 
 _FINDING_COLUMNS = ("code", "severity", "model", "message", "advice", "stake")
 
@@ -107,7 +107,7 @@ class Validation(_Saved):
         return MappingProxyType({name: table for name, table in tables.items() if table.columns})
 
     def reports(self, medium: Medium) -> Sequence[Report]:
-        return [report_of(View(self._result, medium), in_pack=False)]
+        return [report_of(View(self._result, medium))]
 
     @cached_property
     def _result(self) -> Result:
@@ -141,4 +141,4 @@ class Pack(_Saved):
         return all(each.passed for each in self.validations)
 
     def reports(self, medium: Medium) -> Sequence[Report]:
-        return [report_of(View(each._result, medium), in_pack=True) for each in self.validations]
+        return pack_of([View(each._result, medium) for each in self.validations], self.title)

@@ -182,7 +182,7 @@
   text(24pt, weight: "bold", fitted(data.title))
   for part in data.parts {
     block(above: 14pt, below: 6pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 7pt), {
-      text(13pt, accent, weight: "bold", fitted(part.target, after: h(1fr) + text(weight: "regular", pointer("In full", part.anchor))))
+      text(13pt, accent, weight: "bold", fitted(part.title, after: h(1fr) + text(weight: "regular", pointer("In full", part.anchor))))
     })
     block(fitted(part.verdict))
     if part.rules != none { draw(part.rules, (:)) }
@@ -207,6 +207,6 @@
 
 #for part in data.parts {
   pagebreak(weak: true)
-  heading(level: 1, if data.is_pack { part.target + ": detail" } else { "Detail" })
+  heading(level: 1, if data.is_pack { part.title + ": detail" } else { "Detail" })
   chapters(part.back, part.anchors)
 }

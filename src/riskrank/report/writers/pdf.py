@@ -44,9 +44,7 @@ class _Typesetter:
     def part(self, part: Part) -> dict[str, Any]:
         report = part.report
         return {
-            **{
-                key: getattr(report, key) for key in ("title", "target", "source", "statement", "verdict", "highlights")
-            },
+            **{key: getattr(report, key) for key in ("title", "source", "statement", "verdict", "highlights")},
             "anchor": part.anchor,
             "anchors": part.anchors,
             "particulars": part.particulars,

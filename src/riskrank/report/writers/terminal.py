@@ -24,6 +24,9 @@ def show(result: Reportable, console: Console, *, full: bool = False) -> None:
     for number, report in enumerate(result.reports("terminal")):
         if number:
             console.line(2)
+        elif report.pack_title:
+            _Screen(console).prose(report.pack_title, "bold")
+            console.line()
         _Screen(console).report(report, full=full)
 
 

@@ -32,7 +32,7 @@ def content(result: Reportable) -> bytes:
         writer.first_page(part)
         writer.chapters(part.front, part.anchors)
     for part in document.parts:
-        writer.heading(f"{part.report.target}: detail" if document.is_pack else "Detail", 1, f"{part.anchor}-back")
+        writer.heading(f"{part.report.title}: detail" if document.is_pack else "Detail", 1, f"{part.anchor}-back")
         writer.chapters(part.back, part.anchors)
     output = io.BytesIO()
     writer.word.save(output)
@@ -48,7 +48,7 @@ class _Writer:
     def overview(self) -> None:
         self.paragraph(self.document.title, "Title")
         for part in self.document.parts:
-            self.heading(part.report.target, 2, f"{part.anchor}-overview")
+            self.heading(part.report.title, 2, f"{part.anchor}-overview")
             add_link(self.paragraph(part.report.verdict, "Normal"), "In full", part.anchor)
             self.blocks([*filter(None, [part.report.rules]), Remarks("In short", part.report.highlights)], part.anchors)
         self.sign_off()

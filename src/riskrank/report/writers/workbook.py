@@ -32,7 +32,7 @@ def content(result: Reportable) -> bytes:
         _write_summary(document, book.sheet("Summary"))
         index, entries = book.sheet("Index"), []
         for number, (part, on_page) in enumerate(zip(document.parts, result.reports("page"), strict=True), 1):
-            prefix, label = (f"{number} ", f"{part.report.target}: ") if document.is_pack else ("", "")
+            prefix, label = (f"{number} ", f"{part.report.title}: ") if document.is_pack else ("", "")
             written = [*_write_charts(on_page, book, prefix), *_write_tables(part.report, book, prefix)]
             entries += [entry._replace(section=label + entry.section) for entry in written]
         _write_index(entries, index)
