@@ -29,6 +29,7 @@ from riskrank.inputs.readers.join import (
     refuse_absent,
     second_request,
 )
+from riskrank.inputs.readers.join_account import accounted
 from riskrank.inputs.readers.numbers import Mark
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import Planner
@@ -115,7 +116,7 @@ class _Reader:
             table, joined = joined_in_duckdb(table, join, self.connection)
             # The join says for itself which columns are ignored.
             reader = replace(self, settings=replace(self.settings, ignore=()))
-            return join.explained(reader._read(table, join.columns, _name_of(source), digest), joined)
+            return accounted(reader._read(table, join.columns, _name_of(source), digest), join, joined)
         return self._read(table, wanted, _name_of(source), digest)
 
     def from_spark(self, frame: Any, wanted: Sequence[WantedColumn]) -> Source:

@@ -1,5 +1,6 @@
 """A sheet of an Excel workbook."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -29,6 +30,9 @@ from riskrank.inputs.wording import counted, first_line, listed, quoted
 from riskrank.ranking.rows import Integers
 
 MAX_UNPACKED_BYTES = 4 * 10**9
+
+# It would print a warning for each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def open_workbook(path: Path, request: Request, sheet: str | None, connection: Connection) -> Relation:

@@ -60,14 +60,18 @@ def hold_second(
             remedy = "Fill it in, or pass --blank-as-zero."
             _refuse_first(table, column, f"{cells[column.name]} IS NULL", "has no value", remedy, connection)
 
-    totals = [f"{'sum' if name in parsed else 'any_value'}({cell}) AS {cell}" for name, cell in cells.items()]
+    # Sums are taken in the file's order, so that they round alike in every run.
+    total = "sum({} ORDER BY rowid)" if holds_claims else "sum({})"
+    totals = [
+        f"{total.format(cell) if name in parsed else f'any_value({cell})'} AS {cell}" for name, cell in cells.items()
+    ]
     cap = (
         _cap(cells[settings.loss], settings.cap, connection)
         if settings.cap and holds_claims and settings.loss in cells
         else None
     )
     if cap is not None:
-        totals.append(f"sum(least(coalesce({cells[str(settings.loss)]}, 0), {cap!r}::DOUBLE)) AS capped")
+        totals.append(total.format(f"least(coalesce({cells[str(settings.loss)]}, 0), {cap!r}::DOUBLE)") + " AS capped")
     totals += ["min(rowid) AS place", "max(rowid) AS last_place", "count(*) AS row_count"]
     connection.execute(f"CREATE TEMP TABLE second AS SELECT key, {', '.join(totals)} FROM listed GROUP BY key")
     connection.execute("DROP TABLE listed")

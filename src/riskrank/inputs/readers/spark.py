@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, functions, types
+from pyspark.sql import DataFrame, types
 
 from riskrank.engines.blocks import fields
 from riskrank.engines.checkpoints import Checkpoint, Checkpoints
@@ -17,6 +17,7 @@ from riskrank.engines.spark import SparkRows
 from riskrank.inputs.readers.frames import arrow_table, as_text
 from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.join import Join
+from riskrank.inputs.readers.join_account import accounted
 from riskrank.inputs.readers.numbers import CURRENCY
 from riskrank.inputs.readers.others import columns_in, not_taken, request_for
 from riskrank.inputs.readers.query import NESTED_OR_BINARY, SURELY_MANY, Planner, Query
@@ -91,20 +92,17 @@ def open_joined(
     own = checkpoints.make(numbered)
     frames = {
         "own": own.frame.withColumnRenamed(POSITION, "place"),
-        "second": functions.broadcast(session.createDataFrame(connection.table("second").to_arrow_table())),
+        "second": session.createDataFrame(connection.table("second").to_arrow_table()).hint("broadcast"),
     }
 
     def ask(sql: str) -> DataFrame:
         return session.sql(sql, **{name: each for name, each in frames.items() if f"{{{name}}}" in sql})
 
     joined = join.match(lambda sql: ask(sql).collect(), partial(_look_up, own, indexes))
-    cells = {
-        name: f"o.c{at}" for name, at in indexes.items() if name != on or on in (each.name for each in join.wanted)
-    } | join.added
-    select = ", ".join(f"{sql} AS c{at}" for at, sql in enumerate(cells.values()))
-    both = ask(f"SELECT {select} FROM {{own}} o LEFT JOIN {{second}} s ON o.key = s.key").toDF(*cells)
+    names, query = join.selection({name: f"c{at}" for name, at in indexes.items()})
+    both = ask(query).toDF(*names)
     settings = replace(join.settings, ignore=())
-    return join.explained(open_spark(both, join.columns, settings, connection, checkpoints), joined)
+    return accounted(open_spark(both, join.columns, settings, connection, checkpoints), join, joined)
 
 
 def _cells(frame: DataFrame, wanted: Sequence[int], kinds: Sequence[set[Any]]) -> DataFrame:
