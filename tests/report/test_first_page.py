@@ -65,7 +65,7 @@ def opening(path, poppler):
 def test_a_pack_opens_with_its_failed_rules_and_a_place_to_sign(pack, poppler, tmp_path, suffix):
     pack.save(path := tmp_path / f"pack{suffix}")
     text = opening(path, poppler).replace("&gt;", ">")
-    wanted = ["Annual review", "All losses", "Capped", "2031-03-01", "Accident year 2030", "EUR", "gbm: Candidate 8=b"]
+    wanted = ["Annual review", "All losses", "Capped", "2031-03-01", "Accident year 2030", "EUR", "gbm (Candidate 8=b)"]
     assert [words for words in [*wanted, "Prepared by", "Pricing", "Model risk"] if words not in text] == []
     assert text.count("lorenz_gini.low > 0.9") >= 2
     assert len(re.findall("(?i)fail", text)) >= 2

@@ -156,7 +156,9 @@ class Report:
     highlights: Sequence[Remark] = ()
     """What the overview of a pack says of it, after its verdict and rules."""
     particulars: Sequence[tuple[str, str]] = ()
-    """Such as its date and its models' versions."""
+    """Such as its date."""
+    models: Sequence[str] = ()
+    """Each with its version, if that is known."""
     signatories: Sequence[tuple[str, str]] = ()
     """The role of each, and the name if it is known."""
     pack_title: str = ""

@@ -61,9 +61,11 @@ class Document:
         self.is_pack = len(reports) > 1
         self.title = (first.pack_title or "Model validation") if self.is_pack else first.title
         self.version = first.version
-        self.particulars = [fact for fact in first.particulars if all(fact in one.particulars for one in reports)]
+        shared = [fact for fact in first.particulars if all(fact in one.particulars for one in reports)]
+        models = dict.fromkeys(model for one in reports for model in one.models)
+        self.particulars = [*shared, ("Models", "; ".join(models))] if models else shared
         self.signatories = list(dict.fromkeys(signatory for one in reports for signatory in one.signatories))
         self.parts = [
-            Part(one, f"part-{number}", [fact for fact in one.particulars if fact not in self.particulars])
+            Part(one, f"part-{number}", [fact for fact in one.particulars if fact not in shared])
             for number, one in enumerate(reports, 1)
         ]

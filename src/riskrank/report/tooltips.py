@@ -1,7 +1,7 @@
 """What a chart says when it is pointed at: one tooltip for each position, with every series in it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +34,13 @@ def tooltips(chart: Chart, styles: Styles) -> list[Tooltip]:
     if not listed:
         return []
     heights = _style([value for one in chart.drawn for value in one.y], chart.y, styles)
-    readers = [
-        _Reader(one, chart, _style(one.y, chart.y, styles, formats.amounts(one.y) if one is chart.bars else heights))
-        for one in listed
-    ]
-    positions = range(len(chart.x.labels)) or _positions(chart)
     along = _style([value for one in listed for value in one.x], chart.x, styles)
+    readers = []
+    for one in listed:
+        style = _style(one.y, chart.y, styles, formats.amounts(one.y) if one is chart.bars else heights)
+        readers.append(_Reader(one, chart, along, style))
+    # Positions that would read alike are one.
+    positions = range(len(chart.x.labels)) or list({along.text(at): at for at in _positions(chart)}.values())
     found = []
     for at in positions:
         name = chart.x.labels[round(at)] if chart.x.labels else along.text(at)
@@ -54,17 +55,18 @@ def cell_tooltip(chart: HeatMap, row: int, column: int, value: float) -> str:
 
 
 class _Reader:
-    def __init__(self, series: Series, chart: Chart, style: Style) -> None:
+    def __init__(self, series: Series, chart: Chart, along: Style, style: Style) -> None:
         self.name, self.style, self.is_band = printable(series.name), style, series.pen.is_band
-        self.points: dict[float, list[Point]] = {}
+        self.place: Callable[[float], object] = round if chart.x.labels else along.text if series.pen.marker else float
+        self.points: dict[object, list[Point]] = {}
         for point in series.points:
-            self.points.setdefault(round(point.x) if chart.x.labels else point.x, []).append(point)
+            self.points.setdefault(self.place(point.x), []).append(point)
         self.is_continuous = not chart.x.labels and bool(series.pen.width or self.is_band)
         self.is_band &= self.is_continuous
         self.x, *self.columns = np.array(sorted(series.points, key=lambda point: point[:2]), float).reshape(-1, 4).T
 
     def line(self, at: float) -> str:
-        points = self.points.get(at) or self.between(at)
+        points = self.points.get(self.place(at)) or self.between(at)
         if not points:
             return ""
         low, high = points[0].low, points[0].high

@@ -71,15 +71,13 @@ def own_words(settings: Settings) -> list[Facts]:
 
 
 def particulars(settings: Settings) -> list[tuple[str, str]]:
-    versions = dict(found for entry in settings.model_version if (found := model_version(entry, settings)))
-    models = [f"{model}: {versions[model]}" if model in versions else model for model in settings.predicted]
-    facts = [
-        ("Date", settings.date),
-        ("Period covered", settings.covers),
-        ("Currency", settings.currency),
-        ("Models", "\n".join(models) if versions else None),
-    ]
+    facts = [("Date", settings.date), ("Period covered", settings.covers), ("Currency", settings.currency)]
     return [(name, text) for name, text in facts if text]
+
+
+def models(settings: Settings) -> list[str]:
+    versions = dict(found for entry in settings.model_version if (found := model_version(entry, settings)))
+    return [f"{model} ({versions[model]})" if model in versions else model for model in settings.predicted]
 
 
 def model_version(entry: str, settings: Settings) -> tuple[str, str] | None:

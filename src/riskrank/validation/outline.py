@@ -67,6 +67,7 @@ def report_of(view: View) -> Report:
         notices=[*headlines[1:], *notices, *([findings] if findings.remarks else []), *first_page.own_words(settings)],
         highlights=[remark._replace(advice="") for remark in (*worth[:1], *alarms[:1])],
         particulars=first_page.particulars(settings),
+        models=first_page.models(settings),
         signatories=[("Prepared by", settings.preparer or ""), ("Reviewed by", settings.reviewer or "")],
         figures=[block for block in front if isinstance(block, Figure)],
         sections=[*every_finding, *sections],
