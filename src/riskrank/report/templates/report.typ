@@ -88,9 +88,9 @@
   grid(columns: columns, inset: (y: 4.5pt), stroke: (top: 0.4pt + rule), ..cells.flatten())
 }
 
-#let pointer(words, anchor) = context link(label(anchor), text(8.6pt, accent, {
-  words + ", page\u{a0}" + str(locate(label(anchor)).page())
-}))
+#let pointer(words, anchor) = context box(link(label(anchor), text(8.6pt, accent, {
+  words + ", page " + str(locate(label(anchor)).page())
+})))
 
 #let remarks(title, listed, anchors) = {
   let widest = calc.max(..listed.map(one => one.first().len()), 0)
@@ -189,11 +189,6 @@
     if part.highlights != () { block(above: 8pt, remarks(none, part.highlights, part.anchors)) }
   }
   sign-off
-  block(above: 20pt, breakable: false, {
-    caption("Contents")
-    show outline.entry.where(level: 1): strong
-    outline(title: none, depth: 1)
-  })
 }
 
 #for part in data.parts {
