@@ -40,9 +40,7 @@ class Estimates:
         defined = {
             name: each for name, each in self._influences.items() if name in wanted and np.isfinite(each.value).any()
         }
-        self._errors = (
-            {} if no_intervals else standard_errors(study.rows, study.levels, defined, [*dict.fromkeys(named)])
-        )
+        self._errors = {} if no_intervals else study.errors(defined, [*dict.fromkeys(named)])
 
     def estimate(self, key: str, measure: Measure, at: int = 0) -> Estimate:
         value = partial(self.value, key, measure, at)

@@ -14,10 +14,10 @@ from riskrank.inputs.arrays.columns import ArrayLike, check_aligned, refuse
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, predictions, product, sizes
 from riskrank.measures.ranked import NO_ACTUAL, Reweighted, ranking_of, require_amounts, summary_of, totals_of
 from riskrank.measures.tables import Table
-from riskrank.ranking.balance import EXPECTED_BALANCE, Summary, balance, balance_terms, summarise
+from riskrank.ranking.balance import EXPECTED_BALANCE, Summary, balance, balance_terms, gini_changes, summarise
 from riskrank.ranking.bands import between, equal_shares
 from riskrank.ranking.groups import Groups
-from riskrank.ranking.levels import Level
+from riskrank.ranking.levels import Level, codes_in
 from riskrank.ranking.pooling import BLOCK_ROWS
 from riskrank.ranking.ratios import over, rate, ratio
 from riskrank.ranking.rows import Batch, Floats
@@ -316,9 +316,7 @@ def gini_influence(balances: Floats, actual: Floats, exposure: Floats, term: str
     value = over(balances, actual * exposure)
 
     def of_units(unit: Batch, level: Level) -> Floats:
-        without = (actual[level] - unit["actual"]) * (exposure[level] - unit[axis])
-        change: Floats = value[level] - (balances[level] - unit[term]) / without
-        return change
+        return gini_changes(unit["actual"], unit[axis], unit[term], codes_in(level), value, balances, actual, exposure)
 
     return Influence(value, NO_ACTUAL, ("actual", axis, term), of_units, leaves_out=True)
 

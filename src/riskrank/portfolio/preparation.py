@@ -68,7 +68,11 @@ def study_rows(rows: Rows, book: Book, settings: Settings) -> Rows:
     def compute(batch: Batch) -> Batch:
         given = Sample(batch["actual"], batch["actual"], batch["exposure"], batch.get("weight"), batch.get("count"))
         capped = given._replace(actual=np.minimum(given.actual, cap)) if cap else given
-        columns = study_columns(capped) | {key: sign * batch[key] + 0.0 for key, sign in signs.items()}
+        # A column that is handed back shares its memory. Adding zero turns -0.0 into 0.0.
+        keys = {
+            key: batch[key] if sign > 0 and batch[key].all() else sign * batch[key] + 0.0 for key, sign in signs.items()
+        }
+        columns = study_columns(capped) | keys
         columns["spread"] = capped.weighted(spread_of(capped, kind, are_rates))
         columns[OUTCOME] = by_outcome(capped).key + 0.0
         columns["cases"] = columns["count"] * batch.get("weight", 1.0)
