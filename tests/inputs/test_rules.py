@@ -41,7 +41,7 @@ def notes(book):
         ({}, {"split": "e", "holdout": "test"}, "'test' is not in column 'e'"),
         ({}, {"grade": "e"}, "--grade is for --target event"),
         ({}, EVENT | {"rows": "groups"}, "need --trials"),
-        ({"e": [1, -0.5, 1, -1]}, {}, r"2 rows, first on row 2 \('-0.5'\).*sum the rows by policy"),
+        ({"e": [1, -0.5, 1, -1]}, {}, r"2 rows, first on row 2 \('-0.5'\).*--cluster"),
         ({"e": [0, 0, 0, 0]}, {}, "zero on every row"),
         ({"w": [1, 1, -1, 1]}, {"weight": "w"}, "'w' is negative on row 3"),
         ({"y": [0, 1, 0, -2]}, {}, "adds up to -1"),

@@ -113,7 +113,7 @@ def _edges(name: str, text: str) -> tuple[float, ...]:
 
 
 def _check_lists(settings: Settings) -> None:
-    for option, names in (("--safer", settings.safer), ("--score", ())):
+    for option, names in (("--safer", settings.safer), ("--score", settings.score)):
         for name in names:
             if not is_among(name, settings.predicted):
                 raise InputError(

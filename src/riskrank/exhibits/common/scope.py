@@ -21,10 +21,17 @@ class Basis(Record):
     ranking: str
 
 
+class File(Record):
+    name: str
+    sha256: str | None
+
+
 class Source(Record):
     name: str
     sha256: str | None
     engine: str
+    joined: File | None = None
+    scale: File | None = None
 
 
 class Definition(Record):
@@ -71,12 +78,13 @@ def scope_of(portfolio: Portfolio, command: str | None) -> Scope:
     power = settings.deviance_power
     family = {0.0: "normal", 1.0: "Poisson", 2.0: "gamma"}.get(power, f"Tweedie (power {power:g})")
     words = target.actual_word, target.exposure_word, target.rate_word
+    joined, scale = (File(other.name, other.sha256) if other else None for other in (book.joined, book.scale))
     return Scope(
         schema=SCHEMA,
         version=__version__,
         target=target.name,
         basis=Basis(*words, _statement(settings), book.grain, target.ranking),
-        source=Source(book.source, book.sha256, book.engine),
+        source=Source(book.source, book.sha256, book.engine, joined, scale),
         settings=settings.given(),
         command=command,
         definitions={
@@ -97,7 +105,7 @@ def _statement(settings: Settings) -> str:
         column += f" is {' or '.join(settings.event)}" if settings.event else ""
     denominators = {
         "exposure": _named("exposure", settings.exposure or "1 for each row"),
-        "claims": _named("claim", settings.claims),
+        "claims": _named("claim", settings.claims or "1 for each row"),
         "trials": _named("case", settings.trials) if settings.trials else "row",
         None: "row",
     }

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from riskrank.inputs.book import Book, Scale
+from riskrank.inputs.checks.cancellations import net_cancellations
 from riskrank.inputs.checks.codes import recoded, table_of
 from riskrank.inputs.checks.draft import Draft
 from riskrank.inputs.checks.events import convert_to_events
@@ -12,9 +13,10 @@ from riskrank.inputs.checks.exclusions import mark_exclusions, remove_exclusions
 from riskrank.inputs.checks.factors import leave_out_roles, read_factors
 from riskrank.inputs.checks.grades import grade_by_pd
 from riskrank.inputs.checks.models import given_keys, multiply_parts, read_models
-from riskrank.inputs.checks.outcomes import PENDING, read_outcomes, set_aside_pending
+from riskrank.inputs.checks.outcomes import PENDING, has_outcome, read_outcomes, set_aside_pending
+from riskrank.inputs.checks.predictions import check_predictions, check_probabilities
 from riskrank.inputs.checks.rates import convert_to_rates
-from riskrank.inputs.checks.subtotals import refuse_totals_row
+from riskrank.inputs.checks.subtotals import refuse_totals_rows
 from riskrank.inputs.checks.survey import close_reconciliation, survey
 from riskrank.inputs.checks.tally import copied, each, keep, refuse, tally, without
 from riskrank.inputs.checks.values import (
@@ -47,16 +49,20 @@ def check_book(
     mark_exclusions(draft, must_occur=not outcome_optional)
     read_outcomes(draft)
     remove_exclusions(draft)
-    refuse_totals_row(source, draft.rows, summed)
+    refuse_totals_rows(source, draft.rows, summed, grain_is_stated=bool(settings.rows or settings.trials))
     _read_split(draft)
     models = read_models(draft)
     pending_periods = set_aside_pending(draft, outcome_optional)
     settle_gaps(draft, given_keys(models), factor_keys(settings))
     settle_claim_counts(draft)
-    refuse_impossible(draft)
     multiply_parts(draft, models)
+    net_cancellations(draft, models)
+    refuse_impossible(draft)
     found = survey(draft)
+    models = check_predictions(draft, models)
     convert_to_rates(draft, models)
+    if settings.predicts.is_events:
+        check_probabilities(draft, models)
     if scale and "grade" not in draft.columns:
         grade_by_pd(draft, models[0], scale)
     factors, identifiers = read_factors(draft, found.grain)
@@ -64,7 +70,7 @@ def check_book(
         convert_to_events(draft, found)
     close_reconciliation(draft, found)
 
-    with_outcomes = keep(draft.rows, lambda batch: batch[PENDING] == 0) if pending_periods else draft.rows
+    with_outcomes = keep(draft.rows, has_outcome) if pending_periods else draft.rows
     return Book(
         rows=without(with_outcomes, [POSITION, PENDING]),
         all_rows=without(draft.rows, [POSITION, PENDING]),
@@ -94,7 +100,7 @@ def check_book(
 def check_numbers(source: Source, columns: Sequence[WantedColumn]) -> None:
     """Refuse all but finite values of zero or more."""
     refuse_empty(source)
-    refuse_totals_row(source, source.rows, columns[:1])
+    refuse_totals_rows(source, source.rows, columns[:1])
     for column in columns:
         tests = [each(column.key, np.isinf), each(column.key, np.isnan), each(column.key, is_negative)]
         found = tally(source.rows, dict(zip(("unreadable", "missing", "negative"), tests, strict=True)))

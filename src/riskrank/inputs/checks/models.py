@@ -30,7 +30,7 @@ def read_models(draft: Draft) -> list[Model]:
     for index, name in enumerate(settings.predicted):
         key, safer = model_key(index), is_among(name, settings.safer)
         ranks = key in draft.labels and not draft.scale
-        models.append(Model(name, key, safer, safer or ranks, _parts(draft, index)))
+        models.append(Model(name, key, safer, safer or ranks or is_among(name, settings.score), _parts(draft, index)))
     if codes := settings.missing:
         keys = [key for key in given_keys(models) if key not in draft.labels]
         draft.rows = draft.rows.extend(

@@ -18,6 +18,10 @@ PENDING = "pending"
 """A column that is 1 on the rows of periods with no outcome yet, if there are any."""
 
 
+def has_outcome(batch: Batch) -> Mask:
+    return batch[PENDING] == 0 if PENDING in batch else every_row(batch)
+
+
 def read_outcomes(draft: Draft) -> None:
     """Leave numbers in ``actual`` and ``exposure``, with the actual as a total for its row."""
     settings = draft.settings

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from riskrank.errors import InputError
 from riskrank.inputs.labels import declared_order, fold, levels_of, natural_order
 from riskrank.inputs.readers.numbers import is_blank
-from riskrank.inputs.wording import quoted
+from riskrank.inputs.wording import listed, quoted
 from riskrank.settings import Settings
 
 Unit = Literal["year", "quarter", "month"]
@@ -30,6 +30,7 @@ _MONTHS = {
     if spelling != "jui"
 }
 _YEAR = r"(?P<year>\d{4})"
+_FULL_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _ANY_YEAR = r"(?P<year>\d{4}|\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = r"(?P<month>\d\d?)"
@@ -81,7 +82,7 @@ def periods_of(texts: Sequence[str], declared: Sequence[str], settings: Settings
             )
     if months and unit:
         return levels_of([_period_name(months[text], unit) if text in months else "" for text in texts])
-    return levels_of(["" if is_blank(text) else text for text in texts], _time_order(filled))
+    return levels_of(["" if is_blank(text) else text for text in texts], _time_order(filled, name))
 
 
 def _are_quarter_codes(texts: Sequence[str]) -> bool:
@@ -155,10 +156,39 @@ def _period_name(month: Month, unit: Unit) -> str:
     return {"year": f"{year}", "quarter": f"{year}-Q{(number + 2) // 3}", "month": f"{year}-{number:02}"}[unit]
 
 
-def _time_order(labels: Sequence[str]) -> Callable[[str], Any]:
+def _time_order(labels: Sequence[str], name: str) -> Callable[[str], Any]:
+    """Refuse labels that do not show their own order."""
+    folded = {fold(label) for label in labels}
     if len(_read_all(labels, _PARTS_OF_YEARS)) == len(labels):
         return lambda label: (_read(fold(label), _PARTS_OF_YEARS) or (0, 0), label)
-    if all(fold(label) in _MONTHS for label in labels):
+    if folded <= _MONTHS.keys() and not _may_pass_new_year({_MONTHS[label] for label in folded}):
         return lambda label: (_MONTHS[fold(label)], label)
+    if len(folded) > 1 and not _show_their_order(folded):
+        raise InputError(
+            f"Column {name} holds {listed(levels_of(labels)[0])}, whose order in time is not clear. Write the periods "
+            "as dates or as in 2024-01, or number them; or pass the column to --by, which needs no order."
+        )
     # A year comes first wherever it is written, so that "H2 2023" precedes "H1 2024".
-    return lambda label: (re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", label)[:1], natural_order(label))
+    return lambda label: (_FULL_YEAR.findall(label)[:1], natural_order(label))
+
+
+def _may_pass_new_year(months: Collection[int]) -> bool:
+    return {1, 12} <= set(months) and len(months) < 12
+
+
+def _show_their_order(labels: Collection[str]) -> bool:
+    """Whether labels are numbers, or each has its own year or number, or they differ only in numbers that agree.
+
+    >>> [_show_their_order(each) for each in (["fy9", "fy10"], ["h2 2023", "h1 2024"], ["11/23", "01/24"], ["a", "b"])]
+    [True, True, False, False]
+    """
+    years = [_FULL_YEAR.findall(label)[:1] for label in labels]
+    numbers = sorted([int(number) for number in re.findall(r"\d{1,18}", label)] for label in labels)
+    if all(re.fullmatch(r"-?\d+(\.\d+)?", label) for label in labels):
+        return True
+    if all(years) and len({year for (year,) in years}) == len(labels):
+        return True
+    if len({re.sub(r"\d+", "0", label) for label in labels}) == 1:
+        return all(years) or sorted(numbers, key=lambda own: own[::-1]) == numbers
+    ranks = [re.match(r"(\d+)[\W_]+([^\W\d_]+)", label) for label in labels]  # As in "1 before" and "2 after".
+    return all(ranks) and len({rank[1] for rank in ranks if rank and rank[2] not in _MONTHS}) == len(labels)

@@ -9,14 +9,11 @@ import numpy as np
 from riskrank.errors import InputError
 from riskrank.inputs.book import Entry, Grain, Note
 from riskrank.inputs.checks.draft import Draft
-from riskrank.inputs.checks.outcomes import PENDING
+from riskrank.inputs.checks.outcomes import has_outcome
 from riskrank.inputs.checks.tally import Mask, Tally, Test, each, every_row, tally
-from riskrank.inputs.checks.values import adds_nothing, is_negative
+from riskrank.inputs.checks.values import MOSTLY_PERCENT, adds_nothing, is_negative
 from riskrank.inputs.wording import amount, counted
 from riskrank.ranking.rows import Batch
-
-_MOSTLY_PERCENT = 2.0
-"""When most shares are above this, they are no shares."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Survey:
 
 
 def _is_pending(batch: Batch) -> Mask:
-    return batch[PENDING] == 1 if PENDING in batch else ~every_row(batch)
+    return ~has_outcome(batch)
 
 
 def _is_other_sample(batch: Batch) -> Mask:
@@ -56,7 +53,7 @@ def survey(draft: Draft) -> Survey:
     }
     if target.kind == "shares":
         oddities["above 1"] = each("actual", lambda shares: shares > 1)
-        oddities["percent-like"] = each("actual", lambda shares: shares > _MOSTLY_PERCENT)
+        oddities["percent-like"] = each("actual", lambda shares: shares > MOSTLY_PERCENT)
         oddities["positive"] = each("actual", lambda shares: shares > 0)
     found = tally(draft.rows, parts | oddities)
     _refuse_totals(draft, found)

@@ -17,6 +17,9 @@ from riskrank.inputs.wording import amount, counted, listed, quoted
 from riskrank.ranking.rows import Batch, Floats
 from riskrank.settings import Settings
 
+MOSTLY_PERCENT = 2.0
+"""When most shares are above this, they are no shares."""
+
 
 def adds_nothing(batch: Batch) -> Mask:
     idle: Mask = batch["actual"] == 0
@@ -137,7 +140,9 @@ def extent(found: Tally, settings: Settings) -> str:
 def refuse_impossible(draft: Draft) -> None:
     """Refuse values that are finite but cannot be what their column stands for."""
     settings = draft.settings
-    cancellations = "If these are cancellations, sum the rows by policy first."
+    cancellations = "If these are cancellations, name the column of policies with --cluster to net them."
+    if settings.trials:
+        cancellations = "Correct those rows."
     rules: list[Rule] = [
         ("exposure", each("exposure", is_negative), "is negative", cancellations),
         ("weight", each("weight", is_negative), "is negative", "A weight must be zero or more."),
@@ -145,7 +150,7 @@ def refuse_impossible(draft: Draft) -> None:
             "premium",
             lambda batch: (batch["premium"] <= 0) & (batch["exposure"] > 0) & ~adds_nothing(batch),
             "is zero or negative",
-            f"Every row with exposure needs a premium above zero. {cancellations}",
+            "Every row with exposure needs a premium above zero. Correct those rows, or leave them out with --exclude.",
         ),
     ]
     if settings.trials:
@@ -154,9 +159,9 @@ def refuse_impossible(draft: Draft) -> None:
         if settings.actual_as == "rate":
             fault, remedy = "is a rate that no whole number of events gives", "Check it against --trials."
         rules += [
-            ("exposure", each("exposure", _is_no_count), "is not a whole number", counts),
+            ("exposure", each("exposure", is_fractional), "is not a whole number", counts),
             ("actual", _exceeds_trials, "is negative or above --trials", "Check both columns. A rate is from 0 to 1."),
-            ("actual", each("actual", _is_no_count), fault, remedy),
+            ("actual", each("actual", is_fractional), fault, remedy),
         ]
     elif settings.predicts.is_events and settings.outcome:
         remedy = "Name the event with --event, or give --trials if the column counts events or holds their rate."
@@ -164,7 +169,7 @@ def refuse_impossible(draft: Draft) -> None:
     draft.enforce(*(rule for rule in rules if rule[0] in draft.columns))
 
 
-def _is_no_count(values: Floats) -> Mask:
+def is_fractional(values: Floats) -> Mask:
     return np.asarray(values != np.floor(values))
 
 
