@@ -132,7 +132,7 @@ def test_no_word_on_the_predictions_lets_shares_pass_as_losses(shared, predicted
 @pytest.mark.parametrize("name", REAL_BOOKS)
 def test_real_actuals_as_rates(shared, name):
     table = real(shared, name).query("exposure > 0").eval("x = claim_count / exposure").eval("y = loss / exposure")
-    for options, total in [({"claims": "x"} | {"predicted": "freq_glm"}, "claim_count"), ({"loss": "y"}, "loss")]:
+    for options, total in [({"claims": "x", "predicted": "freq_glm"}, "claim_count"), ({"loss": "y"}, "loss")]:
         options = (FREQUENCY if "claims" in options else PRICE | {"predicted": "pp_glm"}) | options
         with pytest.raises(InputError, match="--actual-as rate"):
             load(table, **options)
@@ -367,9 +367,7 @@ def test_cancellations_net_against_their_policy():
     book = load(ledger(), **FREQUENCY, cluster="policy")
     assert book.rows.data["exposure"].tolist() == pytest.approx([1, 0.6, 0, 0.4, 0.8, 1])
     assert book.rows.data["actual"].tolist() == [0, 1, 0, 0, 1, 1]
-    assert [(entry.rows, entry.exposure) for entry in book.reconciliation] == pytest.approx(
-        [(9, 3.8), (-3, 0), (6, 3.8)]
-    )
+    assert [(entry.rows, round(entry.exposure, 9)) for entry in book.reconciliation] == [(9, 3.8), (-3, 0), (6, 3.8)]
     with pytest.raises(InputError, match="cancels more than its policy has on row 2"):
         load(ledger().drop(5), **FREQUENCY, cluster="policy")
 

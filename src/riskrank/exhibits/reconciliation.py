@@ -25,7 +25,7 @@ class Reconciliation(Exhibit):
     place = 1200
     needs = ()
 
-    reconciliation: list[Line] = []  # noqa: RUF012
+    reconciliation: list[Line] = []
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from riskrank.inputs.source import Joined
+from riskrank.ranking.edges import Bands
 from riskrank.ranking.rows import Rows
 
 Grain = Literal["policies", "groups", "unclear", "trials"]
@@ -41,6 +42,8 @@ class Factor:
     """The user's own, ascending. An edge opens its band: 25, 35 gives under 25, 25 to under 35, and 35 and over."""
     reference: str | None = None
     """The level that the others are compared with, if the user named one. For banded numbers, it is as typed."""
+    bands: Bands | None = None
+    """The bands of its numbers, once chosen, or as a baseline froze them."""
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,7 @@ def _check_beyond_0_to_1(draft: Draft, key: str) -> None:
 
 def _is_percent(draft: Draft, key: str, share_above_1: float, fractional: Tally) -> bool:
     """Whether a hundredth of it matches the events, or its name says that it is a probability."""
-    if fractional and share_above_1 > _FEW and _NAME_OF_PD.fullmatch(draft.columns[key].name):
+    if fractional and share_above_1 > _MANY and _NAME_OF_PD.fullmatch(draft.columns[key].name):
         return True
 
     def sums(batch: Batch) -> Floats:
