@@ -98,7 +98,7 @@ def test_a_pair_is_named_once_with_the_figures_of_its_rows(book):
     assert named([cell]) == [("fuel", "petrol", "age", "up to 30")]
     assert (cell.actual, cell.expected) == pytest.approx((book["actual"] @ inside, book["model"] @ inside))
     assert cell.relative == pytest.approx(cell.actual / cell.expected * book["model"].sum() / book["actual"].sum())
-    assert cell.low < cell.relative < cell.high
+    assert cell.relative_low < cell.relative < cell.relative_high
     assert cell.grid.relative[1][cell.grid.columns.index("up to 30")] == pytest.approx(cell.relative)
 
 

@@ -82,7 +82,8 @@ def test_a_numeric_column_is_banded_by_exposure(validate, motor):
     levels = validate.premium(motor, by="policy_id")["models"]["glm"]["segments"]["policy_id"]
     assert next(iter(levels)).startswith("up to ")
     exposures = [level["totals"]["exposure"] for level in levels.values()]
-    assert exposures == pytest.approx([motor.exposure.sum() / 10] * 10, abs=1)
+    assert sum(exposures) == pytest.approx(motor.exposure.sum())
+    assert max(exposures[0], exposures[-1]) < motor.exposure.sum() / 20 < max(exposures)
 
 
 def test_cut_offs_and_approvals(validate, loans):

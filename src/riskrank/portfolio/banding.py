@@ -1,35 +1,41 @@
 """A numeric factor's values become bands."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
-from riskrank.measures.stability import band_names
-from riskrank.ranking.bands import quantiles
+from riskrank.ranking.edges import Bands, histograms
 from riskrank.ranking.rows import Batch, Rows
-from riskrank.ranking.walk import walk
 
-NUMERIC_BANDS = 10
+
+def all_banded(rows: Rows, factors: Sequence[Factor]) -> tuple[Rows, tuple[Factor, ...]]:
+    """Add a column with the band of each number, by the user's edges or else by round ones. The numbers stay."""
+    numeric = {factor.column: factor for factor in factors if not factor.levels}
+    if not numeric:
+        return rows, tuple(factors)
+    bands = {column: own.bands(edges=numeric[column].edges) for column, own in histograms(rows, [*numeric]).items()}
+    in_bands = {column: _in_bands(numeric[column], own) for column, own in bands.items()}
+
+    def compute(batch: Batch) -> Batch:
+        return {in_bands[column].column: own.codes(batch[column]).astype(float) for column, own in bands.items()}
+
+    rows = rows.extend(compute, [*numeric], [factor.column for factor in in_bands.values()])
+    return rows, tuple(in_bands.get(factor.column, factor) for factor in factors)
 
 
 def banded(rows: Rows, factor: Factor) -> tuple[Rows, Factor]:
-    """Add a column with each number's band of about equal exposure. The numbers stay."""
-    if factor.levels:
-        return rows, factor
-    column, band_column = factor.column, f"{factor.column} band"
+    rows, (factor,) = all_banded(rows, [factor])
+    return rows, factor
 
-    def known(batch: Batch) -> Batch:
-        missing = np.isnan(batch[column])
-        return {column: np.where(missing, np.inf, batch[column] + 0.0), "exposure": batch["exposure"] * ~missing}
 
-    names, jobs = [column, "exposure"], {"edges": quantiles(NUMERIC_BANDS, "exposure")}
-    edges = walk(rows.select(names).extend(known, names, names), column, jobs).results["edges"]
-
-    def band(batch: Batch) -> Batch:
-        return {band_column: np.where(np.isnan(batch[column]), len(edges) + 1.0, edges.searchsorted(batch[column]))}
-
-    return rows.extend(band, [column], [band_column]), replace(
-        factor, column=band_column, levels=(*band_names(edges), MISSING)
-    )
+def _in_bands(factor: Factor, bands: Bands) -> Factor:
+    """A reference that is a number becomes the band that holds it."""
+    levels, reference = (*bands.names, MISSING), factor.reference
+    if reference and reference not in levels:
+        with suppress(ValueError):
+            reference = levels[bands.codes(np.array([float(reference)]))[0]]
+    return replace(factor, column=f"{factor.column} band", levels=levels, is_ordered=True, reference=reference)

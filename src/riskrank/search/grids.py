@@ -1,11 +1,11 @@
 """A cell of two columns among its neighbours, in a grid small enough for a heat map."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from riskrank.ranking.rows import Floats
+from riskrank.records import Record
 from riskrank.search.axes import Axis
 from riskrank.search.cells import ACTUAL, EXPECTED
 
@@ -15,11 +15,10 @@ _LEAST_SHOWN = 1 / 3
 """Of the expected amount that a cell needs. A thinner square is left empty."""
 
 
-@dataclass(frozen=True)
-class Grid:
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
-    relative: tuple[tuple[float | None, ...], ...]
+class Grid(Record):
+    rows: list[str]
+    columns: list[str]
+    relative: list[list[float | None]]
 
 
 def grid_around(axes: tuple[Axis, Axis], runs: tuple[slice, slice], table: Floats, least_expected: float) -> Grid:
@@ -32,9 +31,9 @@ def grid_around(axes: tuple[Axis, Axis], runs: tuple[slice, slice], table: Float
         return float(table[row, column, ACTUAL].sum() / due) if due >= _LEAST_SHOWN * least_expected else None
 
     return Grid(
-        tuple(axes[0].describe(run.start, run.stop) for run in down),
-        tuple(axes[1].describe(run.start, run.stop) for run in across),
-        tuple(tuple(relative(row, column) for column in across) for row in down),
+        [axes[0].describe(run.start, run.stop) for run in down],
+        [axes[1].describe(run.start, run.stop) for run in across],
+        [[relative(row, column) for column in across] for row in down],
     )
 
 

@@ -6,7 +6,6 @@ only the change within the cells just found, in the tables that were near to a f
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from riskrank.inference.relative import relative, relative_p
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.ranking.walk import Attachment, Slice, walk
+from riskrank.records import Record
 from riskrank.search.axes import Axis
 from riskrank.search.cells import ACTUAL, CORRECTED, EXPECTED, SQUARES, Candidate, worst_cell
 from riskrank.search.grids import Grid, grid_around
@@ -27,8 +27,6 @@ LEAST_CLAIMS = 30
 """That a cell must be expected to have."""
 _MOST_STEPS = 14
 """A few more than are listed, as a cell may be too near to right to list."""
-_LEAST_GAP, _LEAST_GAP_OF_PAIR = 0.05, 0.1
-"""Smaller gaps are not listed, however certain a large book makes them."""
 _CHANCE_OF_PAIRS = 0.85
 """The share of the false alarms that goes to pairs. They are so many that one column wins a close call."""
 _NEAR = -8.0
@@ -37,8 +35,7 @@ _MOST_SLOTS, _MOST_PAIRED_SLOTS, _ALL_PAIRED_SLOTS = 2000, 64, 2_000_000
 """In one column alone, in one column of a pair, and in the tables of all pairs together."""
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(Record):
     """Where a model is wrong. The figures are those of the model as given; only ``p`` allows for the other cells."""
 
     factor: str
@@ -50,8 +47,8 @@ class Cell:
     excess: float
     """The actual less the expected, once the expected is brought to the portfolio's total."""
     relative: float
-    low: float
-    high: float
+    relative_low: float
+    relative_high: float
     p: float
     """Adjusted for the number of cells."""
     grid: Grid | None
@@ -67,6 +64,8 @@ class Evidence(NamedTuple):
     dispersions: Mapping[str, float]
     """For the column of each model's rates, the least variance of a sum of the actual over its mean."""
     alpha: float = 0.05
+    least_gap: float = 0.05
+    """A cell nearer to right is not listed, however certain a large book makes it. A pair needs twice as much."""
 
 
 class _Step(NamedTuple):
@@ -93,7 +92,7 @@ def search(rows: Rows, sizes: Mapping[Axis, Floats], evidence: Evidence) -> dict
     """
     keys = list(evidence.dispersions)
     chances = _crossings(sizes, evidence.claims)
-    if not chances or not keys or evidence.claims < 2 * LEAST_CLAIMS:
+    if not chances:
         return {key: [] for key in keys}
     tables = _first_tables(rows, list(chances), keys, evidence.actual)
     searches = dict(zip(keys, in_parallel(lambda key: _Search(tables[key], chances, key, evidence), keys), strict=True))
@@ -109,9 +108,7 @@ def _crossings(sizes: Mapping[Axis, Floats], claims: float) -> dict[Crossing, fl
 
     def in_slots(most: int) -> list[Axis]:
         # A label with far too little exposure for a cell would only use up false alarms.
-        grouped = [
-            axis.grouped(own, most, own.sum() * LEAST_CLAIMS / max(claims, 1) / 10) for axis, own in sizes.items()
-        ]
+        grouped = [axis.grouped(own, most, own.sum() * LEAST_CLAIMS / claims / 10) for axis, own in sizes.items()]
         return [axis for axis in grouped if axis.size > 1]
 
     singles, pairs = in_slots(_MOST_SLOTS), list(combinations(in_slots(most), 2))
@@ -173,7 +170,7 @@ class _Search:
         self, tables: Mapping[Crossing, Floats], chances: Mapping[Crossing, float], key: str, evidence: Evidence
     ) -> None:
         totals = next(iter(tables.values())).sum(axis=(0, 1))
-        self._chances, self._alpha = chances, evidence.alpha
+        self._chances, self._evidence = chances, evidence
         self._dispersion = max(evidence.dispersions[key], totals[SQUARES] / totals[ACTUAL], 1e-12)
         self._least_expected = totals[ACTUAL] * LEAST_CLAIMS / evidence.claims
         self.steps: list[_Step] = []
@@ -199,12 +196,12 @@ class _Search:
         sums, totals = self.tables[crossing][found.runs].sum(axis=(0, 1)), self.tables[crossing].sum(axis=(0, 1))
         both = [EXPECTED, CORRECTED]
         p = relative_p(sums[ACTUAL], sums[both], totals[ACTUAL], totals[both], found.dispersion).max() / found.chance
-        if not p < self._alpha:
+        if not p < self._evidence.alpha:
             return False
 
         cell = self._cell(crossing, found, sums, totals, float(p))
         is_new = all(step.crossing != crossing or step.runs != found.runs for step in self.steps)
-        if is_new and abs(cell.relative - 1) >= (_LEAST_GAP_OF_PAIR if cell.other_factor else _LEAST_GAP):
+        if is_new and abs(cell.relative - 1) >= self._evidence.least_gap * (2 if cell.other_factor else 1):
             self.cells.append(cell)
         # Half a claim keeps the factor finite and above zero.
         inside, outside = (max(part[ACTUAL], found.dispersion / 2) / part[CORRECTED] for part in (sums, totals - sums))
@@ -224,8 +221,8 @@ class _Search:
             expected=expected,
             excess=actual - expected * float(totals[ACTUAL] / totals[EXPECTED]),
             relative=value,
-            low=low,
-            high=high,
+            relative_low=low,
+            relative_high=high,
             p=p,
             grid=second and grid_around((first, second), found.runs, self.tables[crossing], self._least_expected),
         )

@@ -1,0 +1,32 @@
+"""A part that a model has wrong, in the words of the target's field."""
+
+from riskrank.report import formats
+from riskrank.targets import Target
+
+
+def fault_words(target: Target, relative: float) -> str:
+    """The gap is a share of the prediction.
+
+    >>> from riskrank.targets import EVENT, FREQUENCY
+    >>> fault_words(FREQUENCY, 1.39), fault_words(EVENT, 0.61)
+    ('underpriced by 39%', 'PD too high by 39%')
+    """
+    if target.is_credit:
+        direction = f"{'PD' if target.is_events else target.title} too {'low' if relative > 1 else 'high'}"
+    else:
+        direction = "underpriced" if relative > 1 else "overpriced"
+    return f"{direction} by {abs(relative - 1):,.0%}"
+
+
+def excess_words(target: Target, excess: float) -> str:
+    """The actual against the expected.
+
+    >>> from riskrank.targets import FREQUENCY
+    >>> excess_words(FREQUENCY, 402.3)
+    'claims are 402 above expected'
+    """
+    subject = f"{target.actual_word.lower()} are" if target.is_counted else "losses are"
+    unit = " whole balances" if target.kind == "shares" else ""
+    return (
+        f"{subject} {formats.fitted([excess], 2).text(abs(excess))}{unit} {'above' if excess > 0 else 'below'} expected"
+    )
