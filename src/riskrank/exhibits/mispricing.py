@@ -107,7 +107,7 @@ class Mispricing(Exhibit):
         if self.search.models or view.result.settings.search:
             blocks.append(Facts("The search", [(name, text) for name, text in facts if text]))
         lead = (
-            "Every level, range and pair of the columns was tried. A cell is listed only if chance cannot explain it."
+            "Every level, range and pair was tried. A cell is listed only if chance cannot explain it."
         )
         yield Section("Where it is wrong", lead, blocks)
 
@@ -157,8 +157,8 @@ def _table(view: View, model: str, cells: Sequence[Cell]) -> ReportTable:
         numbers("Adjusted p", [cell.p for cell in cells], formats.P_VALUE),
     ]
     notes = [
-        "Relative A/E and the excess over expected take the model's overall level as right. Cells may overlap, but none "
-        "is an echo of another. The p allows for the number of cells tried; the interval does not.",
+        "Relative A/E and the excess over expected take the model's overall level as right. Cells may overlap, but "
+        "none is an echo of another. The p allows for the number of cells tried; the interval does not.",
         view.if_capped(".") or ("Large losses are pooled." if view.target.is_money else ""),
     ]
     return ReportTable(f"Cells that are wrong: {model}", columns, notes)
