@@ -13,11 +13,12 @@ from riskrank.ranking.rows import Batch, Rows
 
 
 def all_banded(rows: Rows, factors: Sequence[Factor]) -> tuple[Rows, tuple[Factor, ...]]:
-    """Add a column with the band of each number, by the user's edges or else by round ones. The numbers stay."""
+    """Add a column with the band of each number, as frozen, by the user's edges or by round ones. The numbers stay."""
     numeric = {factor.column: factor for factor in factors if not factor.levels}
     if not numeric:
         return rows, tuple(factors)
-    bands = {column: own.bands(edges=numeric[column].edges) for column, own in histograms(rows, [*numeric]).items()}
+    found = histograms(rows, [column for column, factor in numeric.items() if not factor.bands])
+    bands = {column: factor.bands or found[column].bands(edges=factor.edges) for column, factor in numeric.items()}
     in_bands = {column: _in_bands(numeric[column], own) for column, own in bands.items()}
 
     def compute(batch: Batch) -> Batch:
@@ -38,4 +39,5 @@ def _in_bands(factor: Factor, bands: Bands) -> Factor:
     if reference and reference not in levels:
         with suppress(ValueError):
             reference = levels[bands.codes(np.array([float(reference)]))[0]]
-    return replace(factor, column=f"{factor.column} band", levels=levels, is_ordered=True, reference=reference)
+    column = f"{factor.column} band"
+    return replace(factor, column=column, levels=levels, is_ordered=True, reference=reference, bands=bands)
