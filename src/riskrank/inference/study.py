@@ -1,6 +1,6 @@
 """Several models on the same rows: one ordering for each model, and one by outcome, serve all their measures."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from riskrank.targets import Kind
 
 OUTCOME = "outcome"
 """The column of observed rates, and the key of the measures that need no prediction."""
+UNIT_COLUMNS = "actual", "exposure", "count"
 
 
 class Sums(NamedTuple):
@@ -65,7 +66,6 @@ class Study:
         self, rows: Rows, conventions: Conventions, levels: Levels = WHOLE, walker: Callable[..., Walked] = walk
     ) -> None:
         self.rows, self.conventions, self.levels, self._walk = rows, conventions, levels, walker
-        self.totals = Sums(*levels.totals(rows, ("actual", "exposure", "count"), _basic_terms))
         self.taken: dict[str, dict[str, Any]] = {}
         """What the jobs of each ordering gave, by key."""
         self.cell_counts: dict[str, int] = {}
@@ -75,12 +75,12 @@ class Study:
 
     def run(
         self,
-        measures: Mapping[str, Iterable[Measure]],
+        measures: Mapping[str, Sequence[Measure]],
         jobs: Mapping[str, Jobs] | None = None,
         names: Mapping[str, str] | None = None,
     ) -> "Study":
         """Estimate each key's measures. Further ``jobs`` share the orderings, which are announced by ``names``."""
-        wanted = [(key, each) for key, own in measures.items() for each in dict.fromkeys(m.estimated for m in own)]
+        wanted = _each_once(measures)
         takes: dict[str, list[Take]] = {key: [] for key in [*measures, OUTCOME]}
         for key, measure in wanted:
             if measure.by_prediction:
@@ -91,7 +91,11 @@ class Study:
             if takes[key]:
                 announce(f"Ranking by {(names or {}).get(key, key)}")
                 self._order(key, [*takes[key], Take((jobs or {}).get(key, {}))])
-        for key, measure in wanted:
+        return self.conclude(measures)
+
+    def conclude(self, measures: Mapping[str, Sequence[Measure]]) -> "Study":
+        """Work out the measures from what was taken from the orderings."""
+        for key, measure in _each_once(measures):
             if measure.influence:
                 self.influences[name_of(key, measure)] = measure.influence(self, key)
             if measure.contrast:
@@ -122,6 +126,10 @@ class Study:
         return total
 
     @cached_property
+    def totals(self) -> Sums:
+        return Sums(*self.levels.totals(self.rows, UNIT_COLUMNS, basic_terms))
+
+    @cached_property
     def ledger(self) -> Floats:
         """The ledger's actual and its spread, by level."""
         return self.sums(*self.conventions.ledger)
@@ -137,5 +145,10 @@ def name_of(key: str, measure: Measure) -> Name:
     return key if measure.needs_prediction else OUTCOME, measure.estimated.name
 
 
-def _basic_terms(batch: Batch) -> list[Floats]:
+def _each_once(measures: Mapping[str, Sequence[Measure]]) -> list[tuple[str, Measure]]:
+    return [(key, each) for key, own in measures.items() for each in dict.fromkeys(m.estimated for m in own)]
+
+
+def basic_terms(batch: Batch) -> list[Floats]:
+    """The terms of ``Sums``."""
     return [batch["actual"], batch["exposure"], batch["count"], batch["count"] * (batch["actual"] > 0)]

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from riskrank.ranking.compiling import summing_kernel
 from riskrank.ranking.groups import Groups, Job
-from riskrank.ranking.levels import Level, Levels, unique
+from riskrank.ranking.levels import Level, Levels, codes_in, unique
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows
 from riskrank.ranking.walk import walk
 
@@ -59,8 +60,7 @@ Errors = dict[Name | tuple[Name, Name], Error]
 
 
 @summing_kernel
-def _add_moments(count: Floats, values: Floats, less: Floats | None, level: Integers | None, sums: Floats) -> None:
-    """Sum the first, second and fourth powers of the values less the others, by level."""
+def _add_powers(count: Floats, values: Floats, less: Floats | None, level: Integers | None, sums: Floats) -> None:
     first = second = fourth = 0.0
     for row in range(len(count)):
         value = values[row] if less is None else values[row] - less[row]
@@ -68,11 +68,41 @@ def _add_moments(count: Floats, values: Floats, less: Floats | None, level: Inte
         if level is None:
             first, second, fourth = first + once, second + once * value, fourth + once * value**3
         else:
-            sums[0, level[row]] += once
-            sums[1, level[row]] += once * value
-            sums[2, level[row]] += once * value**3
+            at = level[row]
+            sums[at, 0] += once
+            sums[at, 1] += once * value
+            sums[at, 2] += once * value**3
     if level is None:
-        sums[0, 0], sums[1, 0], sums[2, 0] = first, second, fourth
+        sums[0, 0], sums[0, 1], sums[0, 2] = first, second, fourth
+
+
+def powers_of(count: Floats, level: Level, level_count: int, values: Floats, less: Floats | None = None) -> Floats:
+    """The sums of the first, second and fourth powers of each unit's value less the other: three rows, by level."""
+    sums = np.zeros((level_count, 3))
+    _add_powers(count, values, less, codes_in(level), sums)
+    return sums.T
+
+
+class Census(NamedTuple):
+    """What an error needs to know about the units of each level, whatever the measure."""
+
+    units: Floats
+    events: Floats
+    rows: Floats
+    """More than the units where those are clusters."""
+    squares: Floats
+    """Of the units' actuals, as are the fourth powers."""
+    fourth_powers: Floats
+
+    def error(self, influence: Influence, powers: Floats, *, is_clustered: bool = False) -> Error:
+        (first, second, fourth), units = powers, self.units
+        with np.errstate(all="ignore"):
+            variance = (second - first**2 / units) * (units - 1) / units if influence.leaves_out else second
+            claims = self.squares**2 / self.fourth_powers
+            effective = {"normal": np.inf, "claims": claims, "influence": second**2 / fourth}[influence.tails]
+        # A handful of clusters bounds the degrees of freedom, whatever the measure.
+        freedom = np.fmin(2 + effective, np.where(units < self.rows, units - 1, np.inf))
+        return Error(np.sqrt(np.maximum(variance, 0.0)), freedom, self.events, int(units.sum()) * is_clustered)
 
 
 def standard_errors(
@@ -87,31 +117,18 @@ def standard_errors(
     def moments(units: Batch, level: Level, influences: Sequence[Floats]) -> Floats:
         """By level: the units, events and rows, and then the powers of the actual and of each influence."""
         count, named = units["count"], dict(zip(known, influences, strict=True))
-        terms: list[tuple[Floats, Floats | None]] = [(values, None) for values in (units["actual"], *influences)]
-        terms += [(named[first], named[second]) for first, second in pairs]
-        totals = np.zeros((1 + len(terms), 3, levels.count))
-        totals[0] = [levels.add(level, each) for each in (count, count * (units["actual"] != 0), units["rows"])]
-        for sums, (values, less) in zip(totals[1:], terms, strict=True):
-            _add_moments(count, values, less, None if isinstance(level, int) else level, sums)
-        return totals
+        powers = partial(powers_of, count, level, levels.count)
+        counts = [levels.add(level, each) for each in (count, count * (units["actual"] != 0), units["rows"])]
+        differences = [powers(named[first], named[second]) for first, second in pairs]
+        return np.array([counts, powers(units["actual"]), *map(powers, influences), *differences])
 
     is_clustered = "cluster" in rows.columns
     counts, actual, *powers = (_over_clusters if is_clustered else _over_rows)(rows, levels, [*known.values()], moments)
+    census = Census(*counts, *actual[1:])
     return {
-        name: _error_of(estimate, own, actual, counts, is_clustered)
+        name: census.error(estimate, own, is_clustered=is_clustered)
         for (name, estimate), own in zip(reported.items(), powers, strict=True)
     }
-
-
-def _error_of(estimate: Influence, powers: Floats, actual: Floats, counts: Floats, is_clustered: bool) -> Error:
-    """``powers`` and ``actual`` sum the first, second and fourth powers of the influence and of the actual."""
-    (first, second, fourth), (units, events, rows) = powers, counts
-    with np.errstate(all="ignore"):
-        variance = (second - first**2 / units) * (units - 1) / units if estimate.leaves_out else second
-        effective = {"normal": np.inf, "claims": actual[1] ** 2 / actual[2], "influence": second**2 / fourth}
-    # A handful of clusters bounds the degrees of freedom, whatever the measure.
-    freedom = np.fmin(2 + effective[estimate.tails], np.where(units < rows, units - 1, np.inf))
-    return Error(np.sqrt(np.maximum(variance, 0.0)), freedom, events, int(units.sum()) * is_clustered)
 
 
 Moments = Callable[[Batch, Level, Sequence[Floats]], Floats]
@@ -127,27 +144,35 @@ def _derived_in(estimates: Sequence[Influence]) -> dict[str, Derived]:
     return {name: column for estimate in estimates for name, column in estimate.derived.items()}
 
 
-def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Influence], moments: Moments) -> Floats:
+def columns_read(estimates: Sequence[Influence]) -> list[str]:
     derived = _derived_in(estimates)
     sources = [estimate.reads for estimate in estimates] + [column.reads for column in derived.values()]
-    reads = [name for name in unique(["actual", "count"], levels.reads, *sources) if name not in derived]
+    return [name for name in unique(["actual", "count"], *sources) if name not in derived]
 
+
+def unit_influences(batch: Batch, level: Level, estimates: Sequence[Influence]) -> tuple[Batch, list[Floats]]:
+    """The columns of one unit of each row, and its influence on each estimate."""
+    count = batch["count"]
+    batch = batch | {name: column.compute(batch) for name, column in _derived_in(estimates).items()}
+    if count.max() <= 1:
+        return batch, [_influence(estimate, batch, level) for estimate in estimates]
+    copies = np.maximum(count, 1)  # A row stands for several units, and each has its share of the row's sums.
+    unit = {name: column / copies for name, column in batch.items()} | {"count": count}
+    return unit, [
+        _influence(each, unit, level) if each.leaves_out else _influence(each, batch, level) / copies
+        for each in estimates
+    ]
+
+
+def _over_rows(rows: Rows, levels: Levels, estimates: Sequence[Influence], moments: Moments) -> Floats:
     def visit(batch: Batch) -> Floats:
-        level, count = levels.of(batch), batch["count"]
-        batch = batch | {name: column.compute(batch) for name, column in derived.items()}
-        if count.max() > 1:  # A row stands for several units, and each has its share of the row's sums.
-            copies = np.maximum(count, 1)
-            unit = {name: column / copies for name, column in batch.items()} | {"count": count}
-            shares = [
-                _influence(e, unit, level) if e.leaves_out else _influence(e, batch, level) / copies for e in estimates
-            ]
-        else:
-            unit, shares = batch, [_influence(estimate, batch, level) for estimate in estimates]
+        level = levels.of(batch)
+        unit, influences = unit_influences(batch, level, estimates)
         with np.errstate(all="ignore"):
-            return moments(unit | {"rows": count}, level, shares)
+            return moments(unit | {"rows": batch["count"]}, level, influences)
 
     with np.errstate(all="ignore"):
-        totals: Floats = rows.total(visit, reads)
+        totals: Floats = rows.total(visit, unique(columns_read(estimates), levels.reads))
     return totals
 
 

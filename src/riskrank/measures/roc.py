@@ -27,9 +27,9 @@ from riskrank.measures.tables import Table
 from riskrank.ranking.balance import Summary
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.groups import Groups, Job
-from riskrank.ranking.levels import Level
+from riskrank.ranking.levels import Level, codes_in
 from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.ranking.rows import Batch, Floats, Integers
 from riskrank.scalars import finite_number
 
 
@@ -303,6 +303,18 @@ def _share(part: float, rest: float, reason: str) -> float:
     return part / (part + rest)
 
 
+@kernel
+def _placements(
+    actual: Floats, exposure: Floats, term: Floats, level: Integers | None, per_term: Floats, per_weight: Floats
+) -> Floats:
+    """The last two arguments are classes by levels, with the events second."""
+    placements = np.empty(len(term))
+    for row in range(len(term)):
+        side, at = np.uint8(actual[row] > 0), 0 if level is None else level[row]
+        placements[row] = term[row] * per_term[side, at] - exposure[row] * per_weight[side, at]
+    return placements
+
+
 def _delong_influence(study: Study, key: str) -> Influence:
     """Each class's placements, centred, over one less than the size of the class."""
     totals, term = study.totals, term_column(key)
@@ -314,10 +326,7 @@ def _delong_influence(study: Study, key: str) -> Influence:
         per_term, per_weight = unbiased / (events * others), unbiased * value / np.array([others, events])
 
     def of_units(row: Batch, level: Level) -> Floats:
-        is_event = row["actual"] > 0
-        scale, centre = (np.where(is_event, pair[1][level], pair[0][level]) for pair in (per_term, per_weight))
-        change: Floats = row[term] * scale - row["exposure"] * centre
-        return change
+        return _placements(row["actual"], row["exposure"], row[term], codes_in(level), per_term, per_weight)
 
     return Influence(value, ONE_CLASS, ("actual", "exposure", term), of_units, tails="normal")
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.measure import Jobs, Measure
-from riskrank.inference.study import OUTCOME, Conventions, Study
+from riskrank.inference.study import OUTCOME, UNIT_COLUMNS, Conventions, Study
 from riskrank.inputs.book import Book, Factor
-from riskrank.measures.catalogue import reported_for
+from riskrank.measures.catalogue import catalogue, reported_for
 from riskrank.portfolio.by_level import estimate_by_level, levels_in
 from riskrank.progress import announce
 from riskrank.ranking.bundles import totals_by
-from riskrank.ranking.levels import WHOLE, unique
+from riskrank.ranking.levels import WHOLE, Levels, unique
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.records import Difference, Estimate
 from riskrank.settings import Settings
@@ -55,6 +55,7 @@ class Portfolio:
     """The ``Result`` that was signed off, if there is one to compare with."""
     whole: Estimates = field(init=False)
     """Every reported measure of every model, once ``rank`` has run."""
+    _by_level: dict[tuple[Measure, ...], dict[Levels, Estimates]] = field(default_factory=dict, init=False)
 
     @property
     def target(self) -> Target:
@@ -73,7 +74,7 @@ class Portfolio:
     @property
     def unit_columns(self) -> tuple[str, ...]:
         """Those that any study of these rows needs."""
-        return "actual", "exposure", "count", *(["cluster"] if self.settings.cluster else [])
+        return *UNIT_COLUMNS, *(["cluster"] if self.settings.cluster else [])
 
     @property
     def level_measures(self) -> list[Measure]:
@@ -97,9 +98,16 @@ class Portfolio:
         return totals_by(self.rows, list(map(levels_in, by)), reads, terms)
 
     def estimate(self, measures: Sequence[Measure], by: Sequence[Factor]) -> list[Estimates]:
-        """For each factor, the measures of every model at each level. Read them with ``figure``."""
-        rows = self._studied(self.rows, measures, [factor.column for factor in by])
-        return estimate_by_level(rows, self.conventions, self._possible(measures), by, self.whole)
+        """For each factor, the measures of every model at each level, which are kept for the next caller.
+
+        Read them with ``figure``, and the target's ranking measure with ``gain`` too.
+        """
+        known = self._by_level.setdefault(tuple(measures), {})
+        if new := [levels for levels in dict.fromkeys(map(levels_in, by)) if levels not in known]:
+            rows = self._studied(self.rows, measures, unique(*(levels.reads for levels in new)))
+            ranking = catalogue()[self.target.ranking].estimated
+            known |= estimate_by_level(rows, self._possible(measures), ranking, new, self.whole)
+        return [known[levels_in(factor)] for factor in by]
 
     def estimate_on(self, rows: Rows, measures: Sequence[Measure]) -> Estimates:
         """The measures of every model on another sample with the same columns."""
