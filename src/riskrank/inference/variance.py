@@ -15,6 +15,7 @@ from riskrank.ranking.walk import walk
 
 Name = tuple[str, str]
 """A model's key and a measure."""
+_ROUNDING = 1e-13
 
 
 class Derived(NamedTuple):
@@ -97,12 +98,14 @@ class Census(NamedTuple):
     def error(self, influence: Influence, powers: Floats, *, is_clustered: bool = False) -> Error:
         (first, second, fourth), units = powers, self.units
         with np.errstate(all="ignore"):
-            variance = (second - first**2 / units) * (units - 1) / units if influence.leaves_out else second
+            centred = second - first**2 / units
+            centred[centred < _ROUNDING * second] = 0.0  # All the units move it alike.
+            variance = centred * (units - 1) / units if influence.leaves_out else second
             claims = self.squares**2 / self.fourth_powers
             effective = {"normal": np.inf, "claims": claims, "influence": second**2 / fourth}[influence.tails]
         # A handful of clusters bounds the degrees of freedom, whatever the measure.
         freedom = np.fmin(2 + effective, np.where(units < self.rows, units - 1, np.inf))
-        return Error(np.sqrt(np.maximum(variance, 0.0)), freedom, self.events, int(units.sum()) * is_clustered)
+        return Error(np.sqrt(variance), freedom, self.events, int(units.sum()) * is_clustered)
 
 
 def standard_errors(

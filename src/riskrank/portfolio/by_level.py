@@ -18,7 +18,11 @@ def levels_in(factor: Factor) -> Levels:
 
 
 def estimate_by_level(
-    rows: Rows, measures: Mapping[str, Sequence[Measure]], compared: Measure, factors: Sequence[Levels], whole: Estimates
+    rows: Rows,
+    measures: Mapping[str, Sequence[Measure]],
+    compared: Measure,
+    factors: Sequence[Levels],
+    whole: Estimates,
 ) -> dict[Levels, Estimates]:
     """``measures`` are those of each model's key. Each model is ``compared`` with the first, the champion.
 

@@ -36,7 +36,7 @@ def columns_of(seed, kind):
 
 
 def check_against_own_orderings(rows, columns, names):
-    measures = dict.fromkeys("abc", [catalogue()[name] for name in names])
+    measures = {key: [catalogue()[name] for name in names] for key in "abc"}
     kept = [name for name in columns if name not in BUNDLE.codes]
     studies = BundleStudy(rows, kept, Conventions(), BUNDLE, with_errors=True).run(measures, catalogue()[names[0]])
     pairs = [((key, names[0]), ("a", names[0])) for key in "bc"]
@@ -62,7 +62,9 @@ def check_against_own_orderings(rows, columns, names):
 @pytest.mark.parametrize("seed", range(6))
 def test_in_memory(seed, kind, batch_rows):
     columns = columns_of(seed, kind)
-    check_against_own_orderings(MemoryRows(columns, batch_rows), columns, OF_AMOUNTS if kind == "amounts" else OF_EVENTS)
+    check_against_own_orderings(
+        MemoryRows(columns, batch_rows), columns, OF_AMOUNTS if kind == "amounts" else OF_EVENTS
+    )
 
 
 @pytest.mark.parametrize("seed", [0, 5])
