@@ -31,12 +31,12 @@ def frame_of(rows, factors):
 def polars_script(frame, factors):
     claims, exposure = pl.col("claims"), pl.col("exposure")
     gini = 1 - (exposure * (2 * claims.cum_sum() - claims)).sum() / (exposure.sum() * claims.sum())
-    found = {}
+    queries = {}
     for model in MODELS:
-        ordered, ratio = frame.sort(model), claims.sum() / (pl.col(model) * exposure).sum()
+        ordered, ratio = frame.sort(model).lazy(), claims.sum() / (pl.col(model) * exposure).sum()
         for factor in factors:
-            found[model, factor] = ordered.group_by(factor).agg(lorenz_gini=gini, actual_to_expected=ratio)
-    return found
+            queries[model, factor] = ordered.group_by(factor).agg(lorenz_gini=gini, actual_to_expected=ratio)
+    return dict(zip(queries, pl.collect_all(queries.values()), strict=True))
 
 
 def check_agreement(result, script):
