@@ -88,9 +88,10 @@ class Study:
         for key in takes:
             if key == OUTCOME:  # Only now, since these build on what the other orderings found.
                 takes[key] = [measure.by_outcome(self, model) for model, measure in wanted if measure.by_outcome]
-            if takes[key]:
+            own_jobs = (jobs or {}).get(key, {})
+            if takes[key] or (own_jobs and key != OUTCOME):
                 announce(f"Ranking by {(names or {}).get(key, key)}")
-                self._order(key, [*takes[key], Take((jobs or {}).get(key, {}))])
+                self._order(key, [*takes[key], Take(own_jobs)])
         return self.conclude(measures)
 
     def conclude(self, measures: Mapping[str, Sequence[Measure]]) -> "Study":

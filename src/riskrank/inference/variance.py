@@ -113,6 +113,8 @@ def standard_errors(
 ) -> Errors:
     """The error of each estimate that has an influence, and of each pair's first minus its second."""
     known = {name: estimate for name, estimate in estimates.items() if estimate.of_units}
+    if not known:
+        return {}
     pairs = [pair for pair in pairs if pair[0] in known and pair[1] in known]
     reported: dict[Name | tuple[Name, Name], Influence] = dict(known.items())
     reported.update({pair: known[pair[0]] for pair in pairs})

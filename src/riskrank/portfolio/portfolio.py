@@ -9,6 +9,7 @@ from riskrank.inference.measure import Jobs, Measure
 from riskrank.inference.study import OUTCOME, UNIT_COLUMNS, Conventions, Study
 from riskrank.inputs.book import Book, Factor
 from riskrank.measures.catalogue import catalogue, reported_for
+from riskrank.measures.lorenz import EXPECTED_GINI
 from riskrank.portfolio.by_level import estimate_by_level, levels_in
 from riskrank.progress import announce
 from riskrank.ranking.bundles import totals_by
@@ -116,7 +117,7 @@ class Portfolio:
 
     def rank(self, more_measures: Iterable[Measure], jobs: Mapping[str, Jobs]) -> None:
         """Order the rows once by each model and once by outcome, for the measures and for the jobs under each key."""
-        measures = [*reported_for(self.target), *more_measures]
+        measures = [*reported_for(self.target), *more_measures] if self.book.has_outcome else [EXPECTED_GINI]
         study = Study(self._studied(self.rows, measures, self.conventions.carried), self.conventions)
         study.run(self._possible(measures), jobs, self._names)
         announce("Working out intervals")
