@@ -7,7 +7,7 @@ from scipy.integrate import trapezoid
 
 import riskrank as rr
 from riskrank.ranking.cutting import probe_rows
-from riskrank.ranking.ordering import order_by, ordering_of
+from riskrank.ranking.ordering import order_by
 
 ROWS = 330_000
 
@@ -94,11 +94,6 @@ def test_ordering(keys):
     levels = np.random.default_rng(5).integers(0, 7, ROWS) * 1.0
     assert np.array_equal(order_by(keys), np.argsort(keys, kind="stable"))
     assert np.array_equal(order_by(keys, levels), np.lexsort((keys, levels)))
-    ordering = ordering_of(keys)
-    blank = ordering.blank()
-    blank[:] = ordering.view(levels)[:]
-    (restored,) = ordering.unsorted([blank])
-    assert np.array_equal(restored, levels)
 
 
 def test_read_only_keys_are_ordered():

@@ -15,7 +15,7 @@ from riskrank.engines.batches import joined
 from riskrank.engines.memory import BATCH_ROWS, MemoryRows, MemorySlices
 from riskrank.engines.spill import Spill, Store
 from riskrank.engines.splitting import Splitter
-from riskrank.ranking.ordering import Ordering, order_by
+from riskrank.ranking.ordering import order_by
 from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, length_of
 from riskrank.threads import spans
 
@@ -155,7 +155,7 @@ class DiskSlices:
         return MemoryRows({name: self._grouped[name].read_across(*runs) for name in reads}, self._rows.batch_rows)
 
     def _slices(self, at: int, reads: Sequence[str]) -> MemorySlices:
-        return MemorySlices(self._range(at, reads), Ordering(self._orders.read(at)))
+        return MemorySlices(self._range(at, reads), self._orders.read(at), keeps_places=True)
 
 
 def _put_back(store: Store, groupings: Store, starts: Integers, counts: Integers, part: int) -> Floats:

@@ -6,12 +6,15 @@ from functools import reduce
 
 import numpy as np
 
-from riskrank.ranking.ordering import Ordering, Permuted, ordering_of
-from riskrank.ranking.rows import Batch, Context, Floats, Summary, length_of
+from riskrank.ranking.cutting import probe_rows
+from riskrank.ranking.ordering import order_by, reordered, scatter
+from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, length_of
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
 _MOST_SHARES = 32
+_PROBES = 256
+_NEAR_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -73,25 +76,26 @@ class MemoryRows:
         return MemoryRows(joined, self.batch_rows)
 
     def ordered(self, key: str, within: str | None = None) -> "MemorySlices":
-        return MemorySlices(self, ordering_of(self.data[key], self.data[within] if within else None))
+        return MemorySlices(self, order_by(self.data[key], self.data[within] if within else None))
 
 
 @dataclass(frozen=True)
 class MemorySlices:
-    rows: MemoryRows
-    ordering: Ordering
-    _views: dict[int, Floats | Permuted] = field(default_factory=dict)
-    """By the identity of the column, which two names may share. A view may be a sorted copy, dear to make twice."""
+    """A slice is gathered from the columns when it is visited, and what it attaches is scattered to its rows."""
 
-    def _reader(self, reads: Sequence[str]) -> Callable[[slice], Batch]:
-        for name in reads:
-            if id(column := self.rows.data[name]) not in self._views:
-                self._views[id(column)] = self.ordering.view(column)
-        return lambda span: {name: self._views[id(self.rows.data[name])][span] for name in reads}
+    rows: MemoryRows
+    order: Integers
+    keeps_places: bool = False
+    """Whether the rows that come back from a second visit must be in their old order."""
+    _sorted: dict[int, Floats] = field(default_factory=dict)
+    """Copies for both visits, by the identity of the column, which two names may share."""
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
-        read = self._reader(reads)
-        return in_parallel(lambda span: visit(read(span)), self.rows.batches())
+        probes = probe_rows(len(self.order) - 1, min(len(self.order) - 1, _PROBES))
+        steps = self.order[probes + 1] - self.order[probes]
+        if 2 * np.count_nonzero(steps > _NEAR_ROWS) > len(probes):  # Rows that lie far apart are dear to gather twice.
+            self._sort(reads)
+        return in_parallel(lambda span: visit(self._slice(span, reads)), self.rows.batches())
 
     def revisit(
         self,
@@ -100,16 +104,33 @@ class MemorySlices:
         reads: Sequence[str],
         writes: Sequence[str],
     ) -> tuple[list[Summary], MemoryRows]:
-        read, added = self._reader(reads), {name: self.ordering.blank() for name in writes}
+        kept, added = self.rows.data, {name: np.empty(len(self.rows)) for name in writes}
+        stays_sorted = len(writes) > len(kept) and not self.keeps_places
+        if stays_sorted:
+            kept = self._sort(self.rows.columns)
 
         def attach(job: tuple[slice, Context]) -> Summary:
             span, context = job
-            summary, computed = visit(read(span), context)
+            summary, computed = visit(self._slice(span, reads), context)
             for name in writes:
-                added[name][span] = computed[name]
+                if stays_sorted:
+                    added[name][span] = computed[name]
+                else:
+                    scatter(computed[name], self.order[span], added[name])
             return summary
 
         summaries = in_parallel(attach, zip(self.rows.batches(), contexts, strict=True))
-        self._views.clear()
-        attached = dict(zip(writes, self.ordering.unsorted(list(added.values())), strict=True))
-        return summaries, MemoryRows(self.rows.data | attached, self.rows.batch_rows)
+        self._sorted.clear()
+        return summaries, MemoryRows(kept | added, self.rows.batch_rows)
+
+    def _sort(self, names: Sequence[str]) -> Batch:
+        for name in names:
+            if id(column := self.rows.data[name]) not in self._sorted:
+                self._sorted[id(column)] = reordered(column, self.order)
+        return {name: self._sorted[id(self.rows.data[name])] for name in names}
+
+    def _slice(self, span: slice, reads: Sequence[str]) -> Batch:
+        def part(column: Floats) -> Floats:
+            return self._sorted[id(column)][span] if id(column) in self._sorted else reordered(column, self.order[span])
+
+        return {name: part(self.rows.data[name]) for name in reads}

@@ -17,7 +17,7 @@ from riskrank.measures.roc import HALF_A_PAIR
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import Cutting
 from riskrank.ranking.levels import Level
-from riskrank.ranking.ordering import dense_ranks, ordering_of
+from riskrank.ranking.ordering import dense_ranks, order_by, reordered
 from riskrank.ranking.pairs import across_cells, comparable, sweep, within_cells
 from riskrank.ranking.pivots import tally
 from riskrank.ranking.pooling import grid_for, slots_in
@@ -131,8 +131,8 @@ class Pairing:
     """
 
     def __init__(self, key: Numbers, outcome: Numbers) -> None:
-        self._ordering = ordering_of(outcome)
-        key, outcome = self._ordering.sorted(key), self._ordering.sorted(outcome)
+        self._order = order_by(outcome)
+        key, outcome = reordered(key, self._order), reordered(outcome, self._order)
         self._ties = find_ties(outcome, outcome)[0]
         self._cutting = Cutting(key, _CELL_ROWS) if len(key) > 2 * _CELL_ROWS else None
         key, ties = self._in_cells(key), self._in_cells(self._ties)
@@ -144,7 +144,7 @@ class Pairing:
 
     def counts(self, weights: Floats | None, with_itself: float = 0.0) -> PairCounts:
         """``with_itself`` is the weight of the pairs of a row with itself, which are otherwise tied on both."""
-        in_order = np.ones(len(self._ties)) if weights is None else self._ordering.sorted(weights)
+        in_order = np.ones(len(self._ties)) if weights is None else reordered(weights, self._order)
         in_cells = in_order if weights is None else self._in_cells(in_order)
 
         def count_within(cell: _Cell) -> tuple[float, float, float]:

@@ -149,9 +149,9 @@ class _PowerSums:
     def __call__(self, piece: Piece) -> tuple[Floats, Batch]:
         batch, attached = {name: piece.rows[name] for name in self._own_reads}, {}
         sums = np.zeros((len(self._influences[0]) + bool(self._subtracted), 3, self._bundle.count))
-        for at, (span, influences) in enumerate(zip(self._bundle.spans, self._influences, strict=True)):
-            level = piece.cells[:, at] - span.start
-            _, found = unit_influences(batch | {self._term: piece.terms[at]}, level, [*influences.values()])
+        for at, term in enumerate(piece.terms):
+            span, influences, level = self._bundle.spans[at], self._influences[at], self._bundle.levels(piece.rows, at)
+            _, found = unit_influences(batch | {self._term: term}, level, [*influences.values()])
             terms: list[tuple[Floats, ...]] = [(each,) for each in found]
             if self._compared:
                 own = found[list(influences).index(self._compared)]

@@ -5,7 +5,8 @@ The levels of a bundle's factors are numbered in one run, and called its cells. 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise, zip_longest
 
 import numpy as np
 
@@ -17,30 +18,46 @@ MOST_CELLS = 1024
 """Every slice of an ordering reports sums for every cell. A factor with more levels is better ordered by itself."""
 MOST_FACTORS = 24
 """A comparison of models attaches a column for each factor."""
-_CELLS_PER_COLUMN = 4
+WIDTH = 4
+"""A row's cells in so many factors fill the bytes of one float, so that orderings move less."""
 
 
 @kernel
 def _add_by_cell(cells: Integers, values: Floats, sums: Floats) -> None:
-    for row in range(len(cells)):
+    for row in range(len(values)):
         value = values[row]
-        if value != 0:
-            for factor in range(cells.shape[1]):
-                sums[cells[row, factor]] += value
+        for column in range(len(cells) if value != 0 else 0):
+            for place in range(WIDTH):
+                sums[cells[column, row, place]] += value
+
+
+@kernel
+def _pack(codes: Floats, first_cell: int, shift: np.uint64, words: Integers) -> None:
+    for row in range(len(codes)):
+        words[row] += np.uint64(np.int32(codes[row]) + first_cell) << shift
+
+
+@kernel
+def _unpack(words: Integers, first_cell: int, shift: np.uint64) -> Integers:
+    codes = np.empty(len(words), np.uint16)
+    for row in range(len(words)):
+        codes[row] = np.uint16(words[row] >> shift) - first_cell
+    return codes
 
 
 @dataclass(frozen=True)
 class Bundle:
     factors: tuple[Levels, ...]
 
-    @property
+    @cached_property
     def spans(self) -> list[slice]:
         """The cells of each factor."""
         return [slice(*ends) for ends in pairwise([0, *accumulate(factor.count for factor in self.factors)])]
 
     @property
     def count(self) -> int:
-        return sum(factor.count for factor in self.factors)
+        """The cells of all the factors, and then a spare one for each place that the last column has left."""
+        return self.spans[-1].stop + -len(self.factors) % WIDTH
 
     @property
     def codes(self) -> tuple[str, ...]:
@@ -49,31 +66,35 @@ class Bundle:
     @property
     def reads(self) -> tuple[str, ...]:
         """The columns that ``packed`` adds."""
-        return tuple(f"cells:{first}" for first in range(0, len(self.factors), _CELLS_PER_COLUMN))
+        return tuple(f"cells:{first}" for first in range(0, len(self.factors), WIDTH))
 
     def packed(self, rows: Rows, kept: Sequence[str]) -> Rows:
-        """The columns ``kept``, and the rows' cells, four to the bytes of a float so that orderings move less."""
-
+        """The columns ``kept``, and the rows' cells."""
         return rows.extend(self._pack, self.codes, self.reads).select(unique(kept, self.reads))
 
     def _pack(self, batch: Batch) -> Batch:
         words = np.zeros((len(self.reads), length_of(batch)), np.uint64)
-        for at, (column, span) in enumerate(zip(self.codes, self.spans, strict=True)):
-            word, place = divmod(at, _CELLS_PER_COLUMN)
-            _pack(batch[column], span.start, np.uint64(16 * place), words[word])
+        firsts = [*(span.start for span in self.spans), *range(self.spans[-1].stop, self.count)]
+        for at, (name, first) in enumerate(zip_longest(self.codes, firsts)):
+            codes = batch[name] if name else np.zeros(length_of(batch))
+            _pack(codes, first, np.uint64(16 * (at % WIDTH)), words[at // WIDTH])
         return dict(zip(self.reads, words.view(np.float64), strict=True))
 
-    def cells(self, batch: Batch) -> Integers:
-        """A rows-by-factors array, from a batch of packed rows."""
-        words = np.stack([batch[name] for name in self.reads], axis=1)
-        return np.ascontiguousarray(words.view(np.uint16)[:, : len(self.factors)])
+    def cells(self, batch: Batch) -> list[Integers]:
+        """For each column of a batch of packed rows, an array of rows by ``WIDTH`` factors."""
+        return [batch[name].view(np.uint16).reshape(-1, WIDTH) for name in self.reads]
+
+    def levels(self, batch: Batch, at: int) -> Integers:
+        """The codes of one factor, from a batch of packed rows."""
+        words = batch[self.reads[at // WIDTH]].view(np.uint64)
+        return _unpack(words, self.spans[at].start, np.uint64(16 * (at % WIDTH)))
 
     def totals(self, rows: Rows, reads: Sequence[str], terms: Callable[[Batch], Sequence[Floats]]) -> Floats:
         """As ``Levels.totals``, whether the rows are packed or not. Returns a terms-by-cells array."""
         is_packed = self.reads[0] in rows.columns
 
         def visit(batch: Batch) -> Floats:
-            cells = self.cells(batch if is_packed else self._pack(batch))
+            cells = np.stack(self.cells(batch if is_packed else self._pack(batch)))
             with np.errstate(all="ignore"):
                 columns = terms(batch)
             sums = np.zeros((len(columns), self.count))
@@ -85,19 +106,17 @@ class Bundle:
             return rows.total(visit, unique(reads, self.reads if is_packed else self.codes))
 
 
-@kernel
-def _pack(codes: Floats, first_cell: int, shift: np.uint64, words: Integers) -> None:
-    for row in range(len(codes)):
-        words[row] |= np.uint64(np.int32(codes[row]) + first_cell) << shift
-
-
 def bundled(factors: Sequence[Levels]) -> list[Bundle]:
     """The distinct factors of at most ``MOST_CELLS`` levels, in order, in bundles that respect both limits."""
     bundles: list[Bundle] = []
     for factor in dict.fromkeys(factors):
         if factor.count > MOST_CELLS:
             continue
-        fits = bundles and len(bundles[-1].factors) < MOST_FACTORS and bundles[-1].count + factor.count <= MOST_CELLS
+        fits = (
+            bundles
+            and len(bundles[-1].factors) < MOST_FACTORS
+            and bundles[-1].spans[-1].stop + factor.count <= MOST_CELLS
+        )
         bundles.append(Bundle((*bundles.pop().factors, factor) if fits else (factor,)))
     return bundles
 

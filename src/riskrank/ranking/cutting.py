@@ -1,6 +1,5 @@
 """Scatter rows into ranges of key, each small enough to be ranked inside the processor's cache."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -60,17 +59,6 @@ def _move(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -
         moved[place] = values[row]
 
 
-@kernel
-def _move_back(labels: Integers, starts: Integers, values: Numbers, moved: Numbers) -> None:
-    """Apart from ``_move``, whose values may be read-only: Numba refuses even an untaken branch that writes them."""
-    taken = starts.copy()
-    for row in range(len(labels)):
-        place = taken[labels[row]]
-        taken[labels[row]] = place + np.uint64(1)
-        prefetch(moved, place + np.uint64(_AHEAD))
-        values[row] = moved[place]
-
-
 class Cutting:
     """An arrangement of rows in ascending ranges of key. Equal keys stay in one range, in their order."""
 
@@ -98,15 +86,9 @@ class Cutting:
 
     def arranged(self, column: Numbers, dtype: type | None = None) -> Numbers:
         moved = np.empty_like(column, dtype)
-        self._copy(_move, column, moved)
-        return moved
 
-    def restore(self, moved: Numbers, into: Numbers) -> None:
-        """The inverse of ``arranged``."""
-        self._copy(_move_back, into, moved)
-
-    def _copy(self, move: Callable[..., None], column: Numbers, moved: Numbers) -> None:
         def copy(at: int) -> None:
-            move(self.labels[self._chunks[at]], self._starts[at], column[self._chunks[at]], moved)
+            _move(self.labels[self._chunks[at]], self._starts[at], column[self._chunks[at]], moved)
 
         in_parallel(copy, range(len(self._chunks)))
+        return moved

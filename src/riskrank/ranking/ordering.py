@@ -1,15 +1,12 @@
 """Ranks and sorting permutations, for work that must know where each row went."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import SLICE_ROWS, Cutting, rough_grid, sorted_probes
 from riskrank.ranking.pivots import rough_ranks
 from riskrank.ranking.pooling import grid_for, slots_in
-from riskrank.ranking.rows import Floats, Integers, Numbers
+from riskrank.ranking.rows import Integers, Numbers
 from riskrank.ranking.sums import part_of
 from riskrank.threads import in_parallel, spans
 
@@ -45,121 +42,45 @@ def in_rank_order(ranks: Integers, count: int) -> Integers:
 
 
 @kernel
-def _permute(column: Numbers, order: Integers, backwards: bool) -> None:
-    # Copying in sequence also brings the column into the cache, far faster than reading it at random would.
-    before = np.empty_like(column)
-    for row in range(len(column)):
-        before[row] = column[row]
-    for row in range(len(column)):
-        if backwards:
-            column[order[row]] = before[row]
-        else:
-            column[row] = before[order[row]]
-
-
-@kernel
-def _gathered(column: Numbers, rows: Integers) -> Numbers:
+def _gather(column: Numbers, rows: Integers, values: Numbers) -> None:
     """Twice as fast as NumPy's ``take``, which first widens the row numbers."""
-    values = np.empty(len(rows), column.dtype)
     for at in range(len(rows)):
         values[at] = column[rows[at]]
-    return values
 
 
 @kernel
-def _scatter(values: Numbers, rows: Integers, column: Numbers) -> None:
+def scatter(values: Numbers, rows: Integers, column: Numbers) -> None:
     for at in range(len(rows)):
         column[rows[at]] = values[at]
 
 
-class Permuted:
-    """A column that is read and written in another order, a span at a time, without a copy of the whole."""
-
-    def __init__(self, column: Floats, order: Integers) -> None:
-        self.column, self._order = column, order
-
-    def __getitem__(self, span: slice) -> Floats:
-        return _gathered(self.column, self._order[span])
-
-    def __setitem__(self, span: slice, values: Floats) -> None:
-        _scatter(values, self._order[span], self.column)
-
-
-class Ordering:
-    """Sorts columns by one permutation."""
-
-    def __init__(self, order: Integers) -> None:
-        self._order = order
-
-    def sorted(self, column: Numbers) -> Numbers:
-        return _gathered(column, self._order)
-
-    def view(self, column: Floats) -> Floats | Permuted:
-        """A column in this order, for reading by spans."""
-        return Permuted(column, self._order)
-
-    def blank(self) -> Floats | Permuted:
-        """A new column, for writing by spans in this order."""
-        return Permuted(np.empty(len(self._order)), self._order)
-
-    def unsorted(self, blanks: Sequence[Any]) -> list[Floats]:
-        """Filled blanks in the rows' own order. They are used up."""
-        return [blank.column for blank in blanks]
-
-
-class _CutOrdering(Ordering):
-    """Cuts the rows into ranges and permutes each range, so that no step reads memory at random."""
-
-    def __init__(self, keys: Numbers, levels: Numbers | None) -> None:
-        self._cutting = Cutting(keys if levels is None else _rough_positions(keys, levels))
-        self._keys, self._sorted_keys = keys, self._cutting.arranged(keys)
-        cut_levels = None if levels is None else self._cutting.arranged(levels)
-
-        def sort_range(rows: slice) -> tuple[slice, Integers] | None:
-            own = self._sorted_keys[rows]
-            if levels is None and own[0] == own[-1] and own.min() == own.max():
-                return None
-            order = _order_in_cache(own, part_of(cut_levels, rows))
-            _permute(own, order, False)
-            return rows, order
-
-        self._orders = list(filter(None, in_parallel(sort_range, self._cutting.ranges)))
-
-    def sorted(self, column: Numbers) -> Numbers:
-        return self._sorted_keys if column is self._keys else self._permuted(self._cutting.arranged(column), False)
-
-    def view(self, column: Floats) -> Floats:
-        return self.sorted(column)
-
-    def blank(self) -> Floats:
-        return np.empty(len(self._keys))
-
-    def unsorted(self, blanks: Sequence[Any]) -> list[Floats]:
-        # Fresh memory is slow to touch, so each column goes where the one before it was.
-        places = [self.blank(), *blanks][:-1]
-        for column, place in zip(blanks, places, strict=True):
-            self._cutting.restore(self._permuted(column, True), place)
-        return places
-
-    def _permuted(self, column: Numbers, backwards: bool) -> Numbers:
-        in_parallel(lambda part: _permute(column[part[0]], part[1], backwards), self._orders)
-        return column
-
-
-def ordering_of(keys: Numbers, levels: Numbers | None = None) -> Ordering:
-    """By level and then by key, keeping equal rows in their order."""
-    if len(keys) <= _MOST_UNCUT_ROWS:
-        return Ordering(_order_in_cache(keys, levels))
-    probes = sorted_probes(keys, _PROBES)
-    common = probes[len(probes) // 2]
-    if levels is None and np.mean(probes == common) > _MOST_TIED_SHARE:
-        return Ordering(_order_around(common, keys))
-    return _CutOrdering(keys, levels)
+def reordered(column: Numbers, order: Integers) -> Numbers:
+    """``column[order]``."""
+    values = np.empty(len(order), column.dtype)
+    in_parallel(lambda rows: _gather(column, order[rows], values[rows]), spans(len(order), _MOST_UNCUT_ROWS))
+    return values
 
 
 def order_by(keys: Numbers, levels: Numbers | None = None) -> Integers:
-    """The permutation of ``ordering_of``, as row numbers."""
-    return ordering_of(keys, levels).sorted(np.arange(len(keys), dtype=np.uint32))
+    """The row numbers in order of level and then of key. Equal rows keep their order."""
+    if len(keys) <= _MOST_UNCUT_ROWS:
+        return _order_in_cache(keys, levels)
+    probes = sorted_probes(keys, _PROBES)
+    common = probes[len(probes) // 2]
+    if levels is None and np.mean(probes == common) > _MOST_TIED_SHARE:
+        return _order_around(common, keys)
+
+    cutting = Cutting(keys if levels is None else _rough_positions(keys, levels))
+    order, cut_keys = cutting.arranged(np.arange(len(keys), dtype=np.uint32)), cutting.arranged(keys)
+    cut_levels = None if levels is None else cutting.arranged(levels)
+
+    def sort_range(rows: slice) -> None:
+        own = cut_keys[rows]
+        if levels is not None or own[0] != own[-1] or own.min() != own.max():
+            _gather(order[rows].copy(), _order_in_cache(own, part_of(cut_levels, rows)), order[rows])
+
+    in_parallel(sort_range, cutting.ranges)
+    return order
 
 
 @kernel
@@ -173,12 +94,12 @@ def _tied_and_others(keys: Numbers, common: float) -> tuple[Integers, Integers]:
 
 
 def _order_around(common: float, keys: Numbers) -> Integers:
-    """Most rows share one key, as those without a claim share an outcome. They are read in sequence, not moved."""
+    """Most rows share one key, as those without a claim share an outcome. Only the others are sorted."""
     tied, others = _tied_and_others(keys, common)
     if not len(others):
         return tied
-    other_keys = _gathered(keys, others)
-    others, lower = others[order_by(other_keys)], np.count_nonzero(other_keys < common)
+    other_keys = reordered(keys, others)
+    others, lower = reordered(others, order_by(other_keys)), np.count_nonzero(other_keys < common)
     return np.concatenate([others[:lower], tied, others[lower:]])
 
 

@@ -5,14 +5,14 @@ pass sums each part by cell, and the merge joins the parts of a tie. The second 
 balance of each of its cells.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.ranking.bundles import Bundle
+from riskrank.ranking.bundles import WIDTH, Bundle
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows, Summary
@@ -22,6 +22,9 @@ _ACTUAL, _EXPOSURE, _EXPECTED, _BALANCE, _EXPECTED_BALANCE = range(5)
 _AMOUNTS = slice(_ACTUAL, _EXPOSURE + 1)
 
 _inlined = partial(kernel, inline="always")
+
+_Span = tuple[float | None, slice]
+"""A part's tie, as in ``_Part``, and its rows."""
 
 
 class _Part(NamedTuple):
@@ -38,13 +41,10 @@ class _Place(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A slice, with each row's cell and its term in that cell's balance, as ``balance_terms`` defines it."""
+    """A slice, and for each factor in turn its rows' terms in the balance of their level, as in ``balance_terms``."""
 
     rows: Batch
-    cells: Integers
-    """Rows by factors."""
-    terms: Floats
-    """Factors by rows."""
+    terms: Iterator[Floats]
 
 
 class CellRanking:
@@ -55,11 +55,12 @@ class CellRanking:
         self._reads = unique([key, "actual", "exposure"], bundle.reads)
 
         def summarise(batch: Batch) -> list[_Part]:
-            columns = batch[key], batch["actual"], batch["exposure"], bundle.cells(batch)
-            return [
-                _Part(tie, _summarise(*(column[span] for column in columns), bundle.count))
-                for tie, span in _parts_of(batch[key])
-            ]
+            parts, columns = [], (batch[key], batch["actual"], batch["exposure"])
+            for tie, span in _parts_of(batch[key]):
+                parts.append(_Part(tie, np.zeros((bundle.count, 5))))
+                for cells in bundle.cells(batch):
+                    _summarise(*(column[span] for column in (*columns, cells)), parts[-1].sums)
+            return parts
 
         slices = self._slices.scan(summarise, self._reads)
         sums, self._places = _merged([part for parts in slices for part in parts])
@@ -82,20 +83,17 @@ class CellRanking:
         key, bundle, totals = self._key, self._bundle, self._totals
 
         def revisit(batch: Batch, places: list[_Place]) -> tuple[tuple[Summary, Floats], Batch]:
-            cells, gaps = bundle.cells(batch), np.zeros(bundle.count)
-            columns = batch[key], batch["actual"], batch["exposure"], cells
-            terms = np.empty(cells.shape[::-1])
-            for (tie, span), (below, through) in zip(_parts_of(batch[key]), places, strict=True):
-                start, end = span.start, span.stop
-                if tie is None:
-                    _fill_running_terms(2 * below - totals, *columns, start, end, terms)
-                else:
-                    _fill_terms(below + (through - totals), *columns[1:], start, end, terms)
-                if with_gaps and tie is None:
-                    _widen_running_gaps(below.copy(), totals, *columns, start, end, gaps)
-                elif with_gaps:
+            columns = batch[key], batch["actual"], batch["exposure"]
+            parts = list(zip(_parts_of(batch[key]), places, strict=True))
+            terms = (each for cells in bundle.cells(batch) for each in _terms(parts, totals, *columns, cells))
+            summary, attached = visit(Piece(batch, islice(terms, len(bundle.factors))))
+            gaps = np.zeros(bundle.count)
+            for (tie, span), (below, through) in parts if with_gaps else ():
+                if tie is not None:
                     _widen_all_gaps(below, through, totals, gaps)
-            summary, attached = visit(Piece(batch, cells, terms))
+                    continue
+                for cells in bundle.cells(batch):
+                    _widen_running_gaps(below.copy(), totals, *columns, cells, span.start, span.stop, gaps)
             return (summary, gaps), attached
 
         places = iter(self._places)
@@ -104,7 +102,20 @@ class CellRanking:
         return [summary for summary, _ in found], rows, np.max([gaps for _, gaps in found], axis=0)
 
 
-def _parts_of(key: Floats) -> list[tuple[float | None, slice]]:
+def _terms(
+    parts: list[tuple[_Span, _Place]], totals: Floats, key: Floats, actual: Floats, exposure: Floats, cells: Integers
+) -> Floats:
+    """For the factors of one packed column: factors by rows."""
+    terms = np.empty(cells.shape[::-1])
+    for (tie, span), (below, through) in parts:
+        if tie is None:
+            _fill_running_terms(2 * below - totals, key, actual, exposure, cells, span.start, span.stop, terms)
+        else:
+            _fill_terms(below + (through - totals), actual, exposure, cells, span.start, span.stop, terms)
+    return terms
+
+
+def _parts_of(key: Floats) -> list[_Span]:
     head_end, tail_start = int(key.searchsorted(key[0], "right")), int(key.searchsorted(key[-1]))
     head = float(key[0]), slice(0, head_end)
     if not tail_start:
@@ -135,37 +146,36 @@ def _tie_end(key: Floats, start: int) -> int:
 
 
 @kernel
-def _summarise(key: Floats, actual: Floats, exposure: Floats, cells: Integers, count: int) -> Floats:
+def _summarise(key: Floats, actual: Floats, exposure: Floats, cells: Integers, sums: Floats) -> None:
     """Each row is paired with the rows of its cell strictly below it, so a tie adds exactly nothing to a balance."""
-    sums, start = np.zeros((count, 5)), 0
+    start = 0
     while start < len(key):
         end = _tie_end(key, start)
         for row in range(start, end if start else 0):
             amount, size, expected = actual[row], exposure[row], key[row] * exposure[row]
-            for factor in range(cells.shape[1]):
+            for factor in range(WIDTH):
                 cell = cells[row, factor]
                 below = sums[cell, _EXPOSURE]
                 sums[cell, _BALANCE] += amount * below - size * sums[cell, _ACTUAL]
                 sums[cell, _EXPECTED_BALANCE] += expected * below - size * sums[cell, _EXPECTED]
         for row in range(start, end):
             amount, size, expected = actual[row], exposure[row], key[row] * exposure[row]
-            for factor in range(cells.shape[1]):
+            for factor in range(WIDTH):
                 cell = cells[row, factor]
                 sums[cell, _ACTUAL] += amount
                 sums[cell, _EXPOSURE] += size
                 sums[cell, _EXPECTED] += expected
         start = end
-    return sums
 
 
 @_inlined
 def _advance(sums: Floats, actual: Floats, exposure: Floats, cells: Integers, start: int, end: int) -> None:
     for row in range(start, end):
         amount, size = actual[row], exposure[row]
-        for factor in range(cells.shape[1]):
-            sums[cells[row, factor], _EXPOSURE] += size
-        for factor in range(cells.shape[1] if amount else 0):
-            sums[cells[row, factor], _ACTUAL] += amount
+        for factor in range(WIDTH):
+            cell = cells[row, factor]
+            sums[cell, _ACTUAL] += amount
+            sums[cell, _EXPOSURE] += size
 
 
 @_inlined
@@ -175,7 +185,7 @@ def _fill_terms(
     """For the rows of one tie. A lead is a cell's sum below the tie less its sum above."""
     for row in range(start, end):
         amount, size = actual[row], exposure[row]
-        for factor in range(cells.shape[1]):
+        for factor in range(WIDTH):
             cell = cells[row, factor]
             terms[factor, row] = amount * leads[cell, _EXPOSURE] - size * leads[cell, _ACTUAL]
 
@@ -189,7 +199,7 @@ def _fill_running_terms(
         end = _tie_end(key, start)
         if end == start + 1:  # The same in one step, as a row's pair with itself cancels.
             amount, size = actual[start], exposure[start]
-            for factor in range(cells.shape[1]):
+            for factor in range(WIDTH):
                 cell = cells[start, factor]
                 actual_lead, exposure_lead = leads[cell, _ACTUAL], leads[cell, _EXPOSURE]
                 terms[factor, start] = amount * exposure_lead - size * actual_lead
@@ -232,7 +242,7 @@ def _widen_running_gaps(
         end = _tie_end(key, start)
         for is_before in (True, False):
             for row in range(start, end):
-                for factor in range(cells.shape[1] if actual[row] else 0):
+                for factor in range(WIDTH if actual[row] else 0):
                     _widen(gaps, below, totals, cells[row, factor])
             if is_before:
                 _advance(below, actual, exposure, cells, start, end)
