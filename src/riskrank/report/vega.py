@@ -252,7 +252,7 @@ def _axis(field: str, axis: Axis, chart: Chart) -> Spec:
     guide |= {"labelOverlap": True, "labelSeparation": 6, "grid": True}
     scale = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
     if chart.bars and not axis.ends:
-        scale = {"zero": False, "nice": False}  # So that the volumes stand on the axis.
+        scale = {"zero": False, "nice": chart.span[0] == 0}  # So that the volumes stand on the axis.
     return _field(field) | {"scale": scale, "axis": guide}
 
 
