@@ -91,13 +91,14 @@ def test_level_limits_hold_when_non_events_are_sampled():
 
 
 def test_band_limits_for_money_are_fay_and_feuers():
-    loss = np.array([150.5, 0, 900, 4000, 0, 250])
-    table, size = rr.lift(loss, [1, 1, 1, 2, 2, 2]), (loss**2).sum() / loss.sum()
-    total, squares = loss[:3].sum(), (loss[:3] ** 2).sum()
-    low = stats.gamma.ppf(0.025, total**2 / squares, scale=squares / total)
-    total, squares = total + size, squares + size**2
-    high = stats.gamma.ppf(0.975, total**2 / squares, scale=squares / total)
-    assert [table.observed_rate_low[0], table.observed_rate_high[0]] == pytest.approx([low / 3, high / 3])
+    loss, rate = np.tile([100.5, 0, 0, 100.5, 100.5, 0], 2000), np.tile([1, 1, 1, 2, 2, 2], 2000)
+    table, squares = rr.lift(loss, rate), (loss - rate * loss.sum() / rate.sum()) ** 2
+    total, variance, size = loss[rate == 1].sum(), squares[rate == 1].sum(), squares.sum() / loss.sum()
+    low = stats.gamma.ppf(0.025, total**2 / variance, scale=variance / total)
+    total, variance = total + size, variance + size**2
+    high = stats.gamma.ppf(0.975, total**2 / variance, scale=variance / total)
+    limits = [table.observed_rate_low[0], table.observed_rate_high[0]]
+    assert limits == pytest.approx([low / 6000, high / 6000], rel=1e-4)
 
 
 def test_cumulative_lift_has_wilsons_interval():

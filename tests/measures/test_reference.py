@@ -71,8 +71,13 @@ def covariance(case):
 
 
 def level(case):
-    found = case.interval(rr.actual_to_expected)
-    return {"ratio": found.value, "ci95": [found.low, found.high]} if case.power == 1 else found.value
+    """The other tool's interval is Poisson's, which is that of the totals alone."""
+    value = case.of(rr.actual_to_expected)
+    if case.power != 1:
+        return value
+    total = case.actual.sum()
+    found = rr.interval(rr.actual_to_expected, [total], [total / value], counts=True)
+    return {"ratio": value, "ci95": [found.low, found.high]}
 
 
 def decomposition(case):

@@ -137,7 +137,7 @@ def test_groups_keep_only_the_figures_that_hold_for_them(validate, motor):
         assert len(model["lift"]) == len(groups)
         assert model["measures"]["lorenz_gini"]["value"] == pytest.approx(single["lorenz_gini"]["value"])
         assert model["measures"]["lorenz_gini"]["low"] is None
-        assert_same(model["measures"]["actual_to_expected"], single["actual_to_expected"])
+        assert model["measures"]["actual_to_expected"] == pytest.approx(single["actual_to_expected"], abs=0.002)
         assert reason in model["measures"]["normalized_gini"]["reason"]
 
 

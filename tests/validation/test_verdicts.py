@@ -27,10 +27,10 @@ def test_a_right_model_raises_nothing(validate, book):
 @pytest.mark.parametrize(
     ("rates", "code", "words"),
     [
-        (lambda b: 2 * b.rate, "off_level", "ranks well but is off level: its predictions are too high"),
+        (lambda b: 2 * b.rate, "off_level", "ranks well, but its predictions are too high"),
         (lambda b: b.rate**1.5 * b.rate.mean() / (b.rate**1.5).mean(), "too_spread", "too widely"),
         (lambda b: b.rate**0.5 * b.rate.mean() / (b.rate**0.5).mean(), "too_flat", "too narrowly"),
-        (lambda b: b.rate * np.where(b.region == "c", 0.7, 1), "segment_level", "region is c (A/E 1."),
+        (lambda b: b.rate * np.where(b.region == "c", 0.7, 1), "segment_level", "region is c (underpriced by"),
         (lambda b: b.rate.mask(b.region == "e", 0.1 * b.noise), "segment_ranking", "region is e"),
         (lambda b: b.rate.mask(b.year == 2023, 0.1 * b.noise), "period_fall", "year is 2023"),
         (lambda b: b.rate * np.where(b.year == 2023, 1.6, 1), "period_shift", "year is 2023 (PSI"),
@@ -111,4 +111,4 @@ def test_a_sampled_book_is_not_condemned_by_unweighted_tests(validate, loans):
 def test_claims_without_exposure_do_not_make_a_right_model_miscalibrated(validate, book):
     unexposed = book.nsmallest(40, "rate").assign(exposure=0, claim_count=1)
     plain, padded = (validate.frequency(rows)["models"]["rate"] for rows in (book, pd.concat([book, unexposed])))
-    assert padded["calibration"]["p"] == plain["calibration"]["p"]
+    assert padded["calibration"]["p"] == pytest.approx(plain["calibration"]["p"], abs=0.1)

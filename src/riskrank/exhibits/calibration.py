@@ -12,17 +12,21 @@ from riskrank.exhibits.common.findings import Finding, in_words, note, passed, p
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, points_of, row_of
 from riskrank.exhibits.common.view import LEVEL, View, cell, labels
-from riskrank.exhibits.lift import Lift, share_kept
+from riskrank.exhibits.lift import Lift, as_capped
 from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.measure import Jobs, Measure
 from riskrank.measures.calibration import decomposition, reliability_table
 from riskrank.measures.consistency import consistency
+from riskrank.measures.credit import swing_p, swing_terms
 from riskrank.measures.level import ACTUAL_TO_EXPECTED
 from riskrank.measures.line import INTERCEPT, SLOPE, expected_of_groups, rated_runs
 from riskrank.measures.scores import costs_in, score_named
 from riskrank.portfolio import thresholds
+from riskrank.portfolio.judged import scale_shown, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
+from riskrank.ranking.bands import between, equal_shares
 from riskrank.ranking.hull import isotonic
+from riskrank.ranking.rows import Floats
 from riskrank.records import Estimate, Record, Value
 from riskrank.report import charts, formats
 from riskrank.report.blocks import Block, Column, Figure, Number, ReportTable, Section
@@ -68,11 +72,17 @@ class Calibration(Exhibit):
     """The models whose predictions are clearly too high or too low."""
     no_rates: PerModel[str] = {}
     """Why a model's level is not judged."""
+    swing_p: PerModel[float] = {}
+    """With an asset correlation: the two-sided chance that one good or bad year gives such a level."""
 
     @classmethod
     def takes(cls, portfolio: Portfolio, model: Model | None) -> Jobs:
-        blocks = isotonic(*portfolio.conventions.rated).deriving("expected", expected_of_groups)
-        return {"blocks": blocks} if model and not model.no_rates else {}
+        if model is None or model.no_rates:
+            return {}
+        jobs: Jobs = {"blocks": isotonic(*portfolio.conventions.rated).deriving("expected", expected_of_groups)}
+        if portfolio.target.kind != "counts":
+            return jobs
+        return {**jobs, "dispersion": between(equal_shares(10), ("actual", "exposure", spread_column(model.key)))}
 
     @classmethod
     def more_measures(cls, portfolio: Portfolio) -> Sequence[Measure]:
@@ -80,30 +90,39 @@ class Calibration(Exhibit):
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
+        models, alpha = portfolio.rated_models, thresholds.OFF_LEVEL.alpha
+        swings = {model.name: _swing_p(portfolio, model) for model in models if portfolio.settings.correlation}
         return cls(
-            {model.name: _fit(portfolio, model) for model in portfolio.rated_models},
-            [model.name for model in portfolio.rated_models if _is_off_level(portfolio, model)],
+            {model.name: _fit(portfolio, model) for model in models},
+            [model.name for model in models if _is_off_level(portfolio, model) and swings.get(model.name, 0) < alpha],
             {model.name: model.no_rates for model in portfolio.models if model.no_rates},
+            swings,
         )
+
+    def is_a_swing(self, model: str) -> bool:
+        """Whether one good or bad year explains its level."""
+        return self.swing_p.get(model, 0) >= thresholds.OFF_LEVEL.alpha
 
     def findings(self, result: Result) -> Iterator[Finding]:
         for name, reason in self.no_rates.items():
             yield note("no_level", name, f"The level of {name} is not judged. {reason}")
         for name, fit in self.calibration.items():
-            measures = result[Ranking].measures[name]
-            level, ranks = measures[LEVEL], (measures[result.ranking].low or 0) > 0
+            level, ranks = result[Ranking].measures[name][LEVEL], result[Ranking].ranks(result, name)
             if name in self.off_level:
-                opening = "ranks well but is off level" if ranks else "is off level"
-                message = f"{name} {opening}: its predictions are {too_low_or_high(level)} (A/E {in_words(level, 2)})."
-                advice = "Check the units of the predictions, then rescale them to the observed total."
-                yield problem("off_level", name, message, advice)
+                yield _level_finding(result, name, level, ranks)
+            elif self.is_a_swing(name) and level.low is not None and not level.low <= 1 <= (level.high or 1):
+                message = (
+                    f"The A/E of {name} is {level.value:.2f}, which one year can give at an asset correlation of "
+                    f"{result.settings.correlation:g} (p = {self.swing_p[name]:.2f})."
+                )
+                yield note("level_swing", name, message, "Judge a long-run PD over several periods, with --period.")
             elif level.low is not None:
                 yield passed("off_level", name, "Its predictions are not clearly too high or too low in total.")
             # A cap takes more from the riskiest rows, so right rates look too spread against capped losses.
-            spread = _wrong_spread(result, name, fit) if ranks and not result.settings.cap else None
-            if spread:
+            is_comparable = not result.settings.cap or result.settings.predicted_capped
+            if spread := _wrong_spread(result, name, fit) if ranks and is_comparable else None:
                 yield spread
-            elif name not in self.off_level and _strays(fit):
+            elif name not in self.off_level and not self.is_a_swing(name) and _strays(fit):
                 message = (
                     f"The rates of {name} stray further from the observed ones than chance explains (p = {fit.p:.3f})."
                 )
@@ -139,7 +158,7 @@ class Calibration(Exhibit):
                 ("Actual rate, fitted", curve.observed_rate, style),
             ]
             chart = charts.reliability(view.drawn(model, curve), view.words, right, seen)
-            yield Figure(chart, [view.curve_table(f"Reliability: {model}", columns)])
+            yield Figure(as_capped(view, chart), [view.curve_table(f"Reliability: {model}", columns)])
 
     def _table(self, view: View) -> ReportTable:
         fits = list(self.calibration.values())
@@ -176,15 +195,50 @@ def _fit(portfolio: Portfolio, model: Model) -> Fit:
         for measure in _LINE
     }
     measures |= {name: Estimate.of(partial(part, name)) for name in _SPLIT}
-    curve = reliability_table(blocks | {"expected": blocks["expected"] * share_kept(portfolio)})
+    curve = reliability_table(blocks | {"expected": blocks["expected"] * scale_shown(portfolio, model)})
     shown = np.unique(np.linspace(0, len(curve) - 1, _MOST_POINTS).round().astype(np.intp))
     points = ReliabilityPoints(curve.predicted_rate[shown].tolist(), curve.observed_rate[shown].tolist())
     are_independent = not (portfolio.settings.weight or portfolio.settings.cluster)
     if not (target.is_counted and are_independent and measures["miscalibration"].value is not None):
         return Fit(measures, score.name, None, None, points)
-    right = consistency(rated_runs(study, model.key), score, is_events=target.is_events)
+    right = consistency(
+        rated_runs(study, model.key), score, None if target.is_events else _dispersions(portfolio, model)
+    )
     band = RightRange(right.predicted_rate.tolist(), right.low.tolist(), right.high.tolist())
     return Fit(measures, score.name, right.p, band, points)
+
+
+def _dispersions(portfolio: Portfolio, model: Model) -> Floats:
+    """Of the counts in ten even bands. Riskier rows and fleets vary more than the portfolio, which is the least."""
+    claims, bands = portfolio.whole.claims(model.key), portfolio.taken(model)["dispersion"]
+    with np.errstate(all="ignore"):
+        own = claims.variance(bands["actual"], bands[spread_column(model.key)], bands["exposure"]) / bands["actual"]
+    return np.fmax(own, claims.dispersion)
+
+
+def _swing_p(portfolio: Portfolio, model: Model) -> float:
+    reads = "count", "exposure", "actual", model.key
+    totals = portfolio.sums(reads, lambda batch: swing_terms(*(batch[name] for name in reads)))
+    return float(np.fmin(1, 2 * np.minimum(*swing_p(totals, portfolio.settings.correlation or 0)))[0])
+
+
+def _level_finding(result: Result, name: str, level: Estimate, ranks: bool) -> Finding:
+    subject = f"{name} ranks well, but its predictions" if ranks else f"The predictions of {name}"
+    message = f"{subject} are {too_low_or_high(level)} (A/E {in_words(level, 2)})."
+    advice = "Check the units of the predictions, then rescale them to the observed total."
+    if result.target.is_events and result.settings.correlation:
+        message += f" One year does not explain that at an asset correlation of {result.settings.correlation:g}."
+        advice = "Check the definition of the event and its horizon, then review the calibration."
+    elif result.target.is_events:
+        message += " That is true of the events observed, and does not show that a long-run PD is wrong."
+        advice = (
+            "If the PD is meant for this period, find the cause. If it is a long-run PD, pass --correlation, which "
+            "allows for good and bad years."
+        )
+    elif result.settings.cap and not result.settings.predicted_capped and (level.value or 0) > 1:
+        advice = f"If they are of capped loss, pass --predicted-capped. If not, {advice[0].lower()}{advice[1:]}"
+    actual = result.scope.totals.actual or 0.0
+    return problem("off_level", name, message, advice, actual - actual / level.value if level.value else None)
 
 
 def _is_off_level(portfolio: Portfolio, model: Model) -> bool:

@@ -62,7 +62,7 @@ class LargeLosses(Exhibit):
             rows = {name: column[:count] for name, column in top.items()}
             ginis = {model.name: _gini_without(portfolio, model, rows) for model in portfolio.models}
             largest.append(Largest(count, rows[amount].sum(), rows[amount].sum() / total, ginis))
-        return cls(Tail(largest, _cap(portfolio, total) if portfolio.settings.cap else None))
+        return cls(Tail(largest, _cap(portfolio, total) if portfolio.conventions.cap else None))
 
     def findings(self, result: Result) -> Iterator[Finding]:
         if not self.large_losses:
@@ -156,4 +156,4 @@ def _cap(portfolio: Portfolio, total: float) -> Cap:
         return [np.sign(excess), excess]
 
     rows, amount = portfolio.sums(["uncapped", "actual"], removed)[:, 0]
-    return Cap(float(portfolio.settings.cap or 0), int(rows), amount, amount / total)
+    return Cap(portfolio.conventions.cap or 0.0, int(rows), amount, amount / total)

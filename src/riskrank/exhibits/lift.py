@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from riskrank.exhibits.common.exhibit import Exhibit, PerModel
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, numbered, records_of, rows_by_model
 from riskrank.exhibits.common.view import View, intervals, labels, numbers
-from riskrank.inference.claims import claims_in
 from riskrank.inference.measure import Jobs
 from riskrank.measures.lift import banding, lift_table
 from riskrank.measures.line import expected_of_groups
+from riskrank.measures.tables import Table
+from riskrank.portfolio.judged import claims_around, rates_key, residuals_from, scale_shown, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.records import Record, Value
 from riskrank.report import charts
@@ -38,11 +39,21 @@ class Band(Record):
     actual_to_expected_high: Value
 
 
-def share_kept(portfolio: Portfolio) -> float:
-    """The share of loss that a cap leaves. Shown rates fall by as much, so that A/E keeps its uncapped level."""
-    study = portfolio.whole.study
-    ledger = float(study.ledger[0][0])
-    return float(study.totals.actual[0]) / ledger if portfolio.settings.cap and ledger > 0 else 1.0
+def banded_columns(portfolio: Portfolio, table: Table) -> dict[str, Any]:
+    """A table's columns, with no limits where the rows give none."""
+    columns = numbered(table)
+    if portfolio.whole.no_claim_limits or portfolio.whole.too_few_sizes:
+        columns |= {name: columns[name] * np.nan for name in columns if name.endswith(("_low", "_high"))}
+    return columns
+
+
+def under_cap(view: View) -> str:
+    """The note of a table that sets predictions beside losses."""
+    return view.if_capped("." if view.result.settings.predicted_capped else ", and predictions brought to that total.")
+
+
+def as_capped(view: View, chart: Chart) -> Chart:
+    return replace(chart, reading=f"{chart.reading} {under_cap(view)}".strip())
 
 
 class Lift(Exhibit):
@@ -53,23 +64,24 @@ class Lift(Exhibit):
 
     @classmethod
     def takes(cls, portfolio: Portfolio, model: Model | None) -> Jobs:
-        is_table = portfolio.book.grain in ("groups", "trials")
-        bands = banding(("actual", "exposure", "expected", "spread"), portfolio.settings.bands, is_table)
-        return {"lift": bands.deriving("expected", expected_of_groups)} if model else {}
+        if model is None:
+            return {}
+        sums = "actual", "exposure", "expected", spread_column(rates_key(model))
+        bands = banding(sums, portfolio.settings.bands, is_table=portfolio.book.grain in ("groups", "trials"))
+        return {"lift": bands.deriving("expected", expected_of_groups)}
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
-        whole, claims, found = portfolio.whole, portfolio.whole.claims, {}
-        if portfolio.settings.cap:
-            claims = replace(claims_in(portfolio.rows, claims.kind), design_effect=claims.design_effect)
+        found = {}
         for model in portfolio.models:
-            sums = dict(portfolio.taken(model)["lift"])
+            sums, key = portfolio.taken(model)["lift"], rates_key(model)
             if sums["exposure"].sum() > 0:
-                sums["expected"] = sums["expected"] * (np.nan if model.no_rates else share_kept(portfolio))
-                columns = numbered(lift_table(sums, claims))
-                if whole.no_claim_limits or whole.too_few_sizes:
-                    columns |= {name: columns[name] * np.nan for name in columns if name.endswith(("_low", "_high"))}
-                found[model.name] = records_of(Band, columns)
+                shown = {
+                    "expected": sums["expected"] * scale_shown(portfolio, model),
+                    "spread": sums[spread_column(key)],
+                }
+                table = lift_table(sums | shown, claims_around(portfolio, residuals_from(portfolio, key)))
+                found[model.name] = records_of(Band, banded_columns(portfolio, table))
         return cls(found)
 
     def sections(self, view: View) -> Iterator[Section]:
@@ -88,7 +100,7 @@ class Lift(Exhibit):
 
     def _charts(self, view: View) -> Sequence[Chart]:
         return charts.on_one_scale(
-            [charts.lift(view.banded(model, bands), view.words) for model, bands in self.lift.items()]
+            [as_capped(view, charts.lift(view.banded(model, bands), view.words)) for model, bands in self.lift.items()]
         )
 
 
@@ -114,5 +126,5 @@ def _table(view: View, model: str, bands: Sequence[Band]) -> ReportTable:
         intervals("A/E", ratios, RATIO),
     ]
     meaning = "Band 1 is the least risky. Lift is its rate over the portfolio's; cum. lift takes in all riskier bands."
-    notes = [meaning, view.if_capped(", and predictions scaled down to match."), note]
-    return ReportTable(f"Lift by band: {model}", columns, notes)
+    notes = [meaning, under_cap(view), note]
+    return ReportTable(f"Lift by band: {model}", columns, notes, is_detail=True)

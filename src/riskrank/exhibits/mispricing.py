@@ -9,6 +9,7 @@ from riskrank.exhibits.common.findings import Finding, note, passed, warning
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable
 from riskrank.exhibits.common.view import View, intervals, labels, numbers
+from riskrank.portfolio.judged import judged_losses
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold
 from riskrank.progress import announce
@@ -106,9 +107,7 @@ class Mispricing(Exhibit):
         ]
         if self.search.models or view.result.settings.search:
             blocks.append(Facts("The search", [(name, text) for name, text in facts if text]))
-        lead = (
-            "Every level, range and pair was tried. A cell is listed only if chance cannot explain it."
-        )
+        lead = "Every level, range and pair was tried. A cell is listed only if chance cannot explain it."
         yield Section("Where it is wrong", lead, blocks)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
@@ -121,11 +120,14 @@ class Mispricing(Exhibit):
 
 
 def _evidence(portfolio: Portfolio) -> Evidence:
-    claims, totals = portfolio.whole.claims, portfolio.whole.study.totals
+    judged, totals = judged_losses(portfolio), portfolio.whole.study.totals
     is_counts = portfolio.target.kind == "counts"
-    number = claims.total / claims.size if is_counts else float(totals.events[0]) * (claims.total > 0)
-    dispersions = {model.key: claims.size * is_counts for model in portfolio.rated_models}
-    return Evidence("actual", number, dispersions, *MISPRICED_CELL)
+    number = (
+        judged.total / portfolio.conventions.poisson_size if is_counts else float(totals.events[0]) * (judged.total > 0)
+    )
+    return Evidence(
+        judged.column, number, {model.key: judged.dispersion for model in portfolio.rated_models}, *MISPRICED_CELL
+    )
 
 
 def _where(cell: Cell) -> str:

@@ -13,6 +13,7 @@ from riskrank.inference.measure import Jobs
 from riskrank.measures.catalogue import catalogue, reported_for
 from riskrank.measures.line import coarse_ranking
 from riskrank.measures.lorenz import shares_of
+from riskrank.measures.pooled import POOLED_GINI
 from riskrank.measures.roc import selections_of
 from riskrank.portfolio import thresholds
 from riskrank.portfolio.portfolio import Model, Portfolio
@@ -90,9 +91,19 @@ class Ranking(Exhibit):
             distinct_values={name: len(bands["exposure"]) for name, bands in few.items() if bands},
         )
 
+    def deciding(self, result: Result, model: str) -> tuple[Estimate, str]:
+        """The figure that says whether a model ranks, with its name: the pooled Gini where only that can tell."""
+        observed, pooled = self.measures[model][result.ranking], self.measures[model].get(POOLED_GINI.name)
+        if pooled and _is_clear(pooled) and not _is_clear(observed):
+            return pooled, "pooled Gini"
+        return observed, result.ranking_words
+
+    def ranks(self, result: Result, model: str) -> bool:
+        return (self.deciding(result, model)[0].low or 0) > 0
+
     def findings(self, result: Result) -> Iterator[Finding]:
-        for name, measures in self.measures.items():
-            gini, distinct = measures[result.ranking], self.distinct_values.get(name)
+        for name in self.measures:
+            (gini, words), distinct = self.deciding(result, name), self.distinct_values.get(name)
             if gini.value is None:
                 continue
             if distinct == 1:
@@ -102,7 +113,7 @@ class Ranking(Exhibit):
             if distinct == 2:
                 message = f"{name} has only two values. If they are class labels, its ranking is understated."
                 yield warning("two_values", name, message, "Pass the probabilities or rates behind them.")
-            evidence = f"its {result.ranking_words} is {in_words(gini)}"
+            evidence = f"its {words} is {in_words(gini)}"
             is_backward = gini.value < -thresholds.BACKWARD.least if gini.high is None else gini.high < 0
             if is_backward:
                 is_safer = self.higher_is[name] == "safer"
@@ -195,11 +206,18 @@ class Ranking(Exhibit):
         return ReportTable(
             "Measures by model",
             [labels("Measure", map(view.label, names)), *columns],
-            [f"Higher is safer for {', '.join(safer)}." if safer else "", view.if_capped(", except in A/E.")],
+            [
+                f"Higher is safer for {', '.join(safer)}." if safer else "",
+                view.if_capped("." if view.result.settings.predicted_capped else ", except in A/E."),
+            ],
             details=[
                 view.formula(name) if catalogue()[name].is_gini or view.medium != "terminal" else "" for name in names
             ],
         )
+
+
+def _is_clear(gini: Estimate) -> bool:
+    return gini.low is not None and gini.high is not None and not gini.low <= 0 <= gini.high
 
 
 def lorenz_points(groups: Groups) -> LorenzPoints | None:

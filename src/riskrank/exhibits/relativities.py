@@ -6,15 +6,17 @@ from typing import Self
 
 from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, numbered, points_of, records_of, row_of, rows_by_model
-from riskrank.exhibits.common.view import View, estimates, labels, numbers
+from riskrank.exhibits.common.tables import ResultTable, points_of, records_of, row_of, rows_by_model
+from riskrank.exhibits.common.view import View, estimates, intervals, labels, numbers
 from riskrank.exhibits.comparisons import comparison_section
+from riskrank.exhibits.lift import as_capped, banded_columns, under_cap
 from riskrank.exhibits.ranking import lorenz_points
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.measure import Jobs
 from riskrank.inference.study import Study
 from riskrank.measures.lift import banding, double_lift_table, loss_ratio_table
 from riskrank.measures.lorenz import ORDERED_GINI, ordered_gini_against
+from riskrank.portfolio.judged import claims_around, residuals_from, scale_shown, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.bands import coarsened
 from riskrank.ranking.groups import Groups
@@ -36,6 +38,8 @@ class DoubleLiftBand(Record):
     actual_index: Value
     model_index: Value
     against_index: Value
+    actual_index_low: Value = None
+    actual_index_high: Value = None
 
 
 class DoubleLift(Record):
@@ -51,6 +55,8 @@ class LossRatioBand(Record):
     actual: Value
     loss_ratio: Value
     predicted_loss_ratio: Value
+    loss_ratio_low: Value = None
+    loss_ratio_high: Value = None
 
 
 class OrderedPoints(Record):
@@ -95,10 +101,13 @@ class Relativities(Exhibit):
         for base, model in combinations(models, 2):
             found = _in_order_of_ratio(portfolio, base, model)
             bands, coarse = found.study.taken["ratio"]["bands"], found.study.taken["ratio"]["coarse"]
+            bands |= {"spread": bands[spread_column(model.key)]}
+            claims = claims_around(portfolio, residuals_from(portfolio, model.key))
             if base.key == "premium":
-                loss_ratio_lift[model.name] = records_of(LossRatioBand, numbered(loss_ratio_table(bands)))
+                ratios = loss_ratio_table(bands | {"model": bands["model"] * scale_shown(portfolio, model)}, claims)
+                loss_ratio_lift[model.name] = records_of(LossRatioBand, banded_columns(portfolio, ratios))
             elif base == portfolio.models[0]:
-                table = records_of(DoubleLiftBand, numbered(double_lift_table(bands)))
+                table = records_of(DoubleLiftBand, banded_columns(portfolio, double_lift_table(bands, claims)))
                 double_lift.append(DoubleLift(model.name, base.name, table))
             forward, backward = (found.estimate("ratio", measure) for measure in (_AGAINST_BASE, _AGAINST_MODEL))
             cells += [
@@ -116,7 +125,7 @@ class Relativities(Exhibit):
         blocks: list[Block] = [*map(Figure, self._loss_ratio_lifts(view))]
         blocks += [_loss_ratio_table(view, model, bands) for model, bands in self.loss_ratio_lift.items()]
         if self.ordered_gini:
-            blocks += [*self._ordered_curves(view), _ordered_ginis_table(self.ordered_gini)]
+            blocks += [*self._ordered_curves(view), _ordered_ginis_table(view, self.ordered_gini)]
         lead = "Whether a rival pricing with one model could pick off business priced with another."
         yield Section("Adverse selection", lead, blocks)
 
@@ -140,11 +149,12 @@ class Relativities(Exhibit):
         }
 
     def _double_lifts(self, view: View) -> list[Chart]:
-        return [charts.double_lift(view.banded(lift.model, lift.bands), lift.against) for lift in self.double_lift]
+        drawn = [charts.double_lift(view.banded(lift.model, lift.bands), lift.against) for lift in self.double_lift]
+        return [as_capped(view, chart) for chart in drawn]
 
     def _loss_ratio_lifts(self, view: View) -> Sequence[Chart]:
         lifts = [charts.loss_ratio_lift(view.banded(model, bands)) for model, bands in self.loss_ratio_lift.items()]
-        return charts.on_one_scale(lifts)
+        return charts.on_one_scale([as_capped(view, chart) for chart in lifts])
 
     def _ordered_curves(self, view: View) -> Iterator[Figure]:
         """Against the premium or, without one, the champion. A workbook takes every base."""
@@ -184,8 +194,9 @@ def _in_order_of_ratio(portfolio: Portfolio, base: Model, model: Model) -> Estim
 
     added, sums = ["ratio", "model", "base"], ("actual", "exposure", "model", "base")
     rows = portfolio.rows.extend(compute, ["exposure", model.key, base.key], added)
-    study = Study(rows.select([*portfolio.unit_columns, *added]), portfolio.conventions)
-    jobs: Jobs = {"bands": banding(sums, portfolio.settings.bands, is_table=False), "coarse": coarsened(sums)}
+    study = Study(rows.select([*portfolio.unit_columns, *added, spread_column(model.key)]), portfolio.conventions)
+    bands = banding((*sums, spread_column(model.key)), portfolio.settings.bands, is_table=False)
+    jobs: Jobs = {"bands": bands, "coarse": coarsened(sums)}
     study.run({"ratio": [_AGAINST_BASE, _AGAINST_MODEL]}, {"ratio": jobs}, {"ratio": f"{model.name} / {base.name}"})
     return Estimates(study, no_intervals=portfolio.grouped)
 
@@ -214,12 +225,17 @@ def _double_lift_table(view: View, lift: DoubleLift) -> ReportTable:
         labels("Band", [row.band for row in rows]),
         numbers(view.words.exposure, [row.exposure for row in rows]),
         numbers("Ratio", [row.ratio for row in rows], RATIO),
-        numbers("Actual", [row.actual_index for row in rows], RATIO),
+        intervals("Actual", [(row.actual_index, row.actual_index_low, row.actual_index_high) for row in rows], RATIO),
         numbers(lift.against, [row.against_index for row in rows], RATIO),
         numbers(lift.model, [row.model_index for row in rows], RATIO),
     ]
     meaning = "Ratio is challenger over champion. The last three columns are rates, each over its own mean."
-    return ReportTable(f"Double lift: {lift.model} against {lift.against}", columns, [meaning, note])
+    return ReportTable(
+        f"Double lift: {lift.model} against {lift.against}",
+        columns,
+        [meaning, view.if_capped("."), note],
+        is_detail=True,
+    )
 
 
 def _loss_ratio_table(view: View, model: str, bands: Sequence[LossRatioBand]) -> ReportTable:
@@ -229,13 +245,13 @@ def _loss_ratio_table(view: View, model: str, bands: Sequence[LossRatioBand]) ->
         numbers(view.words.exposure, [row.exposure for row in rows]),
         numbers("Premium", [row.premium for row in rows]),
         numbers(view.words.actual, [row.actual for row in rows]),
-        numbers("Loss ratio", [row.loss_ratio for row in rows], PERCENT),
+        intervals("Loss ratio", [(row.loss_ratio, row.loss_ratio_low, row.loss_ratio_high) for row in rows], PERCENT),
         numbers("Predicted loss ratio", [row.predicted_loss_ratio for row in rows], PERCENT),
     ]
-    return ReportTable(f"Loss ratio lift: {model}", columns, [view.if_capped("."), note])
+    return ReportTable(f"Loss ratio lift: {model}", columns, [under_cap(view), note], is_detail=True)
 
 
-def _ordered_ginis_table(ginis: OrderedGinis) -> ReportTable:
+def _ordered_ginis_table(view: View, ginis: OrderedGinis) -> ReportTable:
     bases = [cell.base for cell in ginis.cells]
     rows = sorted(ginis.cells, key=lambda cell: bases.index(cell.base))
     columns = [
@@ -247,4 +263,4 @@ def _ordered_ginis_table(ginis: OrderedGinis) -> ReportTable:
     notes = [f"{ORDERED_GINI.label} = {ORDERED_GINI.formula}. The higher it is, the more the rival gains on the base."]
     if ginis.minimax:
         notes.append(f"The minimax choice, whose largest Gini as a base is the smallest, is {ginis.minimax}.")
-    return ReportTable("Ordered Ginis", columns, notes, keys=2)
+    return ReportTable("Ordered Ginis", columns, [*notes, view.if_capped(".")], keys=2)

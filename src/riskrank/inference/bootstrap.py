@@ -51,7 +51,8 @@ def bootstrap(calls: Sequence[Call], cluster: Floats | None, level: float, resam
     rows = _in_standard_order(calls, cluster)
     calls = [call._replace(sample=call.sample.at(rows)) for call in calls]
     sample = calls[0].sample
-    statistics = [_statistic(call._replace(is_compared=len(calls) == 2)) for call in calls]
+    compared = [call.sample for call in calls] if len(calls) == 2 else []
+    statistics = [_statistic(call._replace(compared=compared)) for call in calls]
     copies = sample.floats(sample.copies)
     draw = _drawing(
         copies if sample.copies is not None else None, None if cluster is None else cluster[rows], len(rows)

@@ -1,21 +1,57 @@
 """Intervals for sums of claims, which are too skewed for a symmetric interval.
 
-A row's *spread* is its part in the variance of the sum: its amount times the size of its claims.
+A row's *spread* is its part in the variance of the sum: the square of its residual. No law is assumed for it.
 """
 
+import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.inputs.arrays.columns import all_within
-from riskrank.inputs.arrays.sample import Sample, product
+from riskrank.inference.tail import largest, unseen_claim
+from riskrank.inference.variance import Influence, standard_errors
+from riskrank.inputs.arrays.columns import LARGEST_FLOAT, all_within
+from riskrank.ranking.compiling import kernel
+from riskrank.ranking.levels import WHOLE
 from riskrank.ranking.rows import Batch, Floats, Numbers, Rows
 from riskrank.targets import Kind
 
-LARGEST_COUNT = 100.0
-"""Whole numbers up to this are taken for counts when the caller has not said."""
-UNSEEN_CLAIM = 2.0
-"""A portfolio's upper limit allows for one more claim, this many times its largest."""
+_LEAST_ROWS = 30
+"""Fewer rows cannot tell the dispersion of counts from a poor fit, so their counts are taken to be Poisson."""
+
+
+@kernel
+def _squared_residuals(actual: Floats, exposure: Floats, count: Floats, rates: Floats | None, scale: float) -> Floats:
+    squares = np.empty(len(actual))
+    for row in range(len(actual)):
+        expected = scale * exposure[row] * (1.0 if rates is None else rates[row])
+        squares[row] = (actual[row] - expected) ** 2 / max(count[row], 1.0)
+    return squares
+
+
+class Residuals(NamedTuple):
+    """A study's column ``actual``, less the rates ``key`` brought to its total. Without a key, the rate is flat."""
+
+    actual: str
+    key: str | None
+    scale: float
+
+    @classmethod
+    def at_level(cls, actual: str, key: str | None, total: float, expected: float) -> "Residuals":
+        """Without a key, ``expected`` is the total exposure."""
+        return cls(actual, key, float(total / expected) if expected > 0 else 0.0)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.actual, "exposure", "count", *([self.key] if self.key else [])
+
+    def of(self, batch: Batch) -> Floats:
+        return batch[self.actual] - self.scale * batch["exposure"] * (batch[self.key] if self.key else 1.0)
+
+    def spread(self, batch: Batch) -> Floats:
+        rates = batch[self.key] if self.key else None
+        return _squared_residuals(batch[self.actual], batch["exposure"], batch["count"], rates, self.scale)
 
 
 @dataclass(frozen=True)
@@ -24,99 +60,127 @@ class Claims:
 
     kind: Kind
     total: float
+    exposure: float
+    units: float
     spread: float
-    smallest: float = 0.0
-    largest: float = 0.0
+    has_recoveries: bool = False
+    least_size: float = 0.0
+    """The variance of a sum over its mean, if its claims were Poisson counts or rare events: 1 without weights."""
     non_event_weight: float = 1.0
     """The weighted mean of the non-events' weights."""
+    unseen: float = 0.0
+    """The further claim that the portfolio's upper limit allows for."""
     design_effect: float = 1.0
-    """How many times clusters, or the uneven weights of events, multiply the variance."""
+    """How many times clusters multiply the variance."""
 
     @property
-    def size(self) -> float:
-        """1 for unweighted counts, and the size-weighted mean claim for money."""
-        return self.spread / self.total if self.total > 0 else 1.0
+    def dispersion(self) -> float:
+        """The variance of the total over its mean. For money, that is about the size-weighted mean claim."""
+        if self._is_poisson or not self.total > 0:
+            return self.least_size * self.design_effect
+        found = self.spread * self.design_effect / self.total
+        return max(found, self.least_size) if self.kind == "counts" else found
 
-    def unit(self, actual: Floats, spread: Floats, exposure: Floats) -> Floats:
-        """How much of a part's actual is as certain as one independent, unweighted claim or event."""
-        size = np.fmax(spread / actual, self.size)
-        if self.kind == "events":  # The commoner the event, the more of the variance lies with the non-events.
-            size += (self.non_event_weight - size) * actual / exposure
-        return size * self.design_effect
+    def clustered(self, variance: float) -> "Claims":
+        """Given the variance of the total when clusters are the sampled units."""
+        return replace(self, design_effect=max(1.0, variance / self.spread)) if self.spread > 0 else self
 
     def variance(self, actual: Floats, spread: Floats, exposure: Floats) -> Floats:
         if self.kind == "events":
-            return self.unit(actual, spread, exposure) * actual * (1 - actual / exposure)
-        return spread * self.design_effect
-
-    def _unseen(self, actual: Floats) -> Floats:
-        """The further claim that an upper limit allows for. A part takes its share of the portfolio's."""
-        share = np.clip(actual / self.total, 0, 1) if self.kind == "money" else 0.0
-        return np.fmax(self.size, share * UNSEEN_CLAIM * self.largest)
+            return self._event_size(actual, spread, exposure) * actual * (1 - actual / exposure)
+        if self._is_poisson:
+            return actual * self.dispersion
+        # A part varies most if it is one claim. Any more spread is the model's miss.
+        own = spread if self.has_recoveries else np.minimum(spread, actual**2)
+        return np.maximum(own * self.design_effect, self.least_size * actual)
 
     def limits(self, actual: Floats, spread: Floats, exposure: Floats, level: float = 0.95) -> tuple[Floats, Floats]:
         """The limits of each expected total: binomial for events, Fay and Feuer's gamma otherwise.
 
-        The gamma limits of unweighted counts are the exact Poisson ones.
+        The gamma limits of Poisson counts are the exact ones.
         """
-        from scipy.special import betaincinv, gammaincinv, ndtri
+        from scipy.special import betaincinv, gammainccinv, gammaincinv, ndtri
 
-        tail = (1 - level) / 2
         with np.errstate(all="ignore"):
+            tail = self._tail((1 - level) / 2, exposure)
             if self.kind == "events":
-                size = self.unit(actual, spread, exposure)
+                size = self._event_size(actual, spread, exposure)
                 events, others = actual / size, (exposure - actual) / size
                 low = np.where(events > 0, betaincinv(events, others + 1, tail), 0.0)
                 return low * exposure, np.where(others > 0, betaincinv(events + 1, others, 1 - tail), 1.0) * exposure
-            variance, extra = self.variance(actual, spread, exposure), self._unseen(actual) * self.design_effect
-            low = np.where(actual > 0, gammaincinv(actual**2 / variance, tail) * variance / actual, 0.0)
+            variance = self.variance(actual, spread, exposure)
+            extra = np.fmax(self.dispersion, np.clip(actual / self.total, 0, 1) * self.unseen)
             mean, wider = actual + extra, variance + extra**2
-            high = gammaincinv(mean**2 / wider, 1 - tail) * wider / mean
-            if self.smallest < 0:  # A gamma is never negative, but this total can be.
+            low = np.where(variance > 0, gammaincinv(actual**2 / variance, tail) * variance / actual, actual)
+            high = np.where(wider > 0, gammainccinv(mean**2 / wider, tail) * wider / mean, actual)
+            if self.has_recoveries:  # A gamma is never negative, but this total can be.
                 margin = -ndtri(tail) * np.sqrt(wider)
                 return np.fmin(low, actual - margin), np.fmax(high, actual + margin)
             return low, high
 
+    @property
+    def _is_poisson(self) -> bool:
+        return self.kind == "counts" and self.units < _LEAST_ROWS
 
-def claims_in(rows: Rows, kind: Kind, actual: str = "actual", spread: str = "spread") -> Claims:
-    """From the columns of a study."""
+    def _tail(self, tail: float, exposure: Floats) -> Floats | float:
+        """Amounts have no law to fall back on, so a part with few rows takes the tail that Student's t would give."""
+        from scipy.special import ndtr, stdtrit
 
-    def visit(batch: Batch) -> Floats:
-        amounts = batch[actual]
-        others = non_event_sums(amounts, batch["exposure"], batch["count"]) if kind == "events" else (0.0, 0.0)
-        return np.array([amounts.min(), amounts.max(), amounts.sum(), batch[spread].sum(), *others])
+        if self.kind in ("events", "counts"):
+            return tail
+        rows = np.fmax(self.units * exposure / self.exposure, 3)
+        smaller: Floats = ndtr(stdtrit(rows - 1, tail) * np.sqrt(rows / (rows - 1)))
+        return smaller
 
-    parts = np.array(rows.scan(visit, (actual, spread, *(("exposure", "count") if kind == "events" else ()))))
-    total, spreads, weight, squares = parts[:, 2:].sum(axis=0).tolist()
-    claims = Claims(kind, total, spreads, parts[:, 0].min(), parts[:, 1].max())
-    return replace(claims, non_event_weight=squares / weight if weight else claims.size)
-
-
-def non_event_sums(actual: Floats, exposure: Floats, count: Floats) -> tuple[float, float]:
-    """The weight of the non-events and its square, from rows that are weighted and stand for ``count`` cases."""
-    weight = exposure - actual
-    return float(weight.sum()), float((weight**2 / np.maximum(count, 1)).sum())
-
-
-def kind_of(sample: Sample, counts: bool | None = None) -> tuple[Kind, bool]:
-    """What an array of actuals is, and whether it holds frequencies that their weights turn back into counts."""
-    if counts is None and sample.is_events:
-        return "events", False
-    if counts or (counts is None and are_counts(sample.actual)):
-        return "counts", False
-    if counts is None and sample.weight is not None and are_counts(sample.weighted(sample.actual)):
-        return "counts", True
-    return "money", False
+    def _event_size(self, actual: Floats, spread: Floats, exposure: Floats) -> Floats:
+        """How much of a part's actual is as certain as one independent, unweighted event."""
+        rate = actual / exposure  # The commoner the event, the more of the variance lies with the non-events.
+        size = self.least_size + (self.non_event_weight - self.least_size) * rate
+        if not math.isclose(self.non_event_weight, self.least_size):
+            size = np.where((rate > 0) & (rate < 1), np.fmax(size, spread / (actual * (1 - rate))), size)
+        return size * self.design_effect
 
 
-def spread_of(sample: Sample, kind: Kind, are_rates: bool) -> Numbers:
-    """Each row's spread, before the sample's multiplier."""
-    size = None if are_rates else product(None if kind in ("events", "counts") else sample.actual, sample.weight)
-    return sample.actual if size is None else np.multiply(sample.actual, size, dtype=np.float64)
+def claims_in(rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0) -> Claims:
+    """From the columns of a study. ``poisson_size`` is what weights make of the dispersion of Poisson counts."""
+
+    def visit(batch: Batch) -> tuple[Floats, Floats]:
+        actual, exposure, count = batch[residuals.actual], batch["exposure"], batch["count"]
+        sums = [actual.sum(), exposure.sum(), count.sum(), residuals.spread(batch).sum(), actual.min() < 0]
+        if kind == "events":
+            squares = [(weight**2 / np.maximum(count, 1)).sum() for weight in (actual, exposure - actual)]
+            return np.array([*sums, *squares]), np.empty(0)
+        if kind == "counts":
+            return np.array(sums), np.empty(0)
+        losses = np.flatnonzero(actual > 0)
+        excess = residuals.of({name: column[losses] for name, column in batch.items()})
+        return np.array([*sums, len(losses)]), largest(excess)
+
+    parts, excesses = zip(*rows.scan(visit, residuals.reads), strict=True)
+    total, exposure, units, spread, recoveries, *more = np.sum(parts, axis=0).tolist()
+    claims = Claims(kind, total, exposure, units, spread, recoveries > 0)
+    if kind == "counts":
+        return replace(claims, least_size=poisson_size)
+    if kind == "events":
+        size = more[0] / total if total > 0 else more[1] / exposure if exposure > 0 else 1.0
+        others = exposure - total
+        return replace(claims, least_size=size, non_event_weight=more[1] / others if others > 0 else size)
+    # What the rows would have been had each expected the same, so that a fleet is not taken for a large claim.
+    typical = max(total, 0.0) / max(units, 1.0)
+    return replace(claims, unseen=unseen_claim(largest(np.concatenate(excesses)) + typical, more[0], typical))
 
 
-def are_counts(values: Numbers) -> bool:
-    if not all_within(values, 0.0, LARGEST_COUNT):
+def clustered_claims(rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0) -> Claims:
+    """As ``claims_in``, with one more ordering for the effect of clusters, if the rows have any."""
+    claims = claims_in(rows, kind, residuals, poisson_size)
+    if "cluster" not in rows.columns:
+        return claims
+    name, total = ("total", "residual"), Influence(np.zeros(1), "", residuals.reads, lambda row, _: residuals.of(row))
+    return claims.clustered(float(standard_errors(rows, WHOLE, {name: total})[name].se[0]) ** 2)
+
+
+def are_whole(values: Numbers) -> bool:
+    if not all_within(values, 0.0, LARGEST_FLOAT):
         return False
     claims = values[values != 0]
     return bool((np.abs(claims - np.rint(claims)) < 1e-9 * claims).all())

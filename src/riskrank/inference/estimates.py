@@ -3,17 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.inference.claims import Claims, claims_in
+from riskrank.inference.claims import Claims, Residuals, claims_in
 from riskrank.inference.intervals import TOO_FEW_EVENTS, Comparison, Interval, paired, symmetric, wilson
 from riskrank.inference.measure import Measure
 from riskrank.inference.study import Study, name_of
-from riskrank.inference.variance import Error, Influence, Name, standard_errors
-from riskrank.ranking.levels import WHOLE
+from riskrank.inference.variance import Error, Influence, Name
 from riskrank.ranking.rows import Floats
 from riskrank.records import Difference, Estimate
 
@@ -34,13 +33,13 @@ class Estimates:
         whole: "Estimates | None" = None,
     ) -> None:
         self.study, self.no_intervals, self._whole = study, no_intervals, whole or self
-        named = [(self._compared(first, measure), self._compared(second, measure)) for first, second, measure in pairs]
+        named = self._named(pairs)
         self._influences = study.influences | {_contrast(name): each for name, each in study.contrasts.items()}
         wanted = {*study.influences, *(name for pair in named for name in pair)}
         defined = {
             name: each for name, each in self._influences.items() if name in wanted and np.isfinite(each.value).any()
         }
-        self._errors = {} if no_intervals else study.errors(defined, [*dict.fromkeys(named)])
+        self._errors = {} if no_intervals else study.errors(defined, named)
 
     def estimate(self, key: str, measure: Measure, at: int = 0) -> Estimate:
         value = partial(self.value, key, measure, at)
@@ -91,40 +90,47 @@ class Estimates:
     @property
     def too_few_sizes(self) -> bool:
         """Counts have an interval even when there are none, but one amount says nothing about how amounts vary."""
-        return self.study.conventions.kind == "money" and self._whole.study.totals.events.sum() < 2
+        return self.study.conventions.kind in ("money", "shares") and self._whole.study.totals.events.sum() < 2
 
-    @cached_property
-    def claims(self) -> Claims:
-        """What the whole portfolio's ledger says about the claims that a part might have had."""
+    def claims(self, key: str) -> Claims:
+        """What the whole portfolio's ledger, less a model's rates, says about the claims that a part might have had."""
         if self._whole is not self:
-            return self._whole.claims
-        claims = claims_in(self.study.rows, self.study.conventions.kind, *self.study.conventions.ledger)
-        sums = [
-            name for name in self.study.influences if name in self._errors and self._influences[name].limits == "claims"
-        ]
-        return replace(claims, design_effect=self._design_effect(sums[0], claims)) if sums else claims
+            return self._whole.claims(key)
+        study, conventions = self.study, self.study.conventions
 
-    def _design_effect(self, name: Name, claims: Claims) -> float:
-        """How far the variance of a portfolio's A/E exceeds the formula's, through clusters or uneven weights."""
-        study, effect = self.study, 1.0
-        found = independent = float(self._errors[name].se[0]) ** 2
-        if "cluster" in study.rows.columns:
-            alone = study.rows.select([column for column in study.rows.columns if column != "cluster"])
-            independent = float(standard_errors(alone, WHOLE, {name: study.influences[name]})[name].se[0]) ** 2
-            effect = max(1.0, found / independent) if independent > 0 else 1.0
-        actual, exposure = study.totals[:2]
-        if claims.kind == "events" and 0 < actual < exposure and not math.isclose(claims.non_event_weight, claims.size):
-            by_formula = claims.variance(actual, np.array([claims.spread]), exposure) / study.weighted_sum(name[0]) ** 2
-            effect *= max(1.0, independent / float(by_formula[0]))
-        return effect
+        def compute() -> Claims:
+            expected = float(study.weighted_sum(key)[0])
+            residuals = Residuals.at_level(conventions.ledger[0], key, study.ledger[0][0], expected)
+            claims = claims_in(study.rows, conventions.kind, residuals, conventions.poisson_size)
+            if not self.clusters:
+                return claims
+            name = next(name for name, each in study.influences.items() if name[0] == key and each.limits == "claims")
+            return claims.clustered((float(self._errors[name].se[0]) * expected) ** 2)
+
+        claims: Claims = study.once(("claims", key), compute)
+        return claims
+
+    def compare_also(self, pairs: Sequence[Pair]) -> None:
+        """Make one more pass, for pairs that were not known at first."""
+        named = self._named(pairs)
+        wanted = {name: self._influences[name] for pair in named for name in pair}
+        defined = {name: each for name, each in wanted.items() if np.isfinite(each.value).any()}
+        if not self.no_intervals:
+            self._errors = self.study.errors(defined, named) | self._errors
+
+    def _named(self, pairs: Sequence[Pair]) -> list[tuple[Name, Name]]:
+        named = ((self._compared(first, measure), self._compared(second, measure)) for first, second, measure in pairs)
+        return list(dict.fromkeys(named))
 
     def _claim_limits(self, key: str, level: float) -> list[Floats]:
         """The standard error and skew-aware limits of actual over expected, for each level."""
 
         def compute() -> list[Floats]:
-            sums = self.study.ledger[0], self.study.ledger[1], self.study.totals.exposure
+            claims = self.claims(key)
+            spread = np.array([claims.spread]) if self._whole is self else self.study.ledger[1]
+            sums = self.study.ledger[0], spread, self.study.totals.exposure
             with np.errstate(all="ignore"):
-                amounts = np.sqrt(self.claims.variance(*sums)), *self.claims.limits(*sums, level)
+                amounts = np.sqrt(claims.variance(*sums)), *claims.limits(*sums, level)
                 return [amount / self.study.weighted_sum(key) for amount in amounts]
 
         limits: list[Floats] = self.study.once(("claim limits", key, level), compute)

@@ -36,8 +36,8 @@ class Call(NamedTuple):
     measure: "Measure"
     sample: Sample
     options: dict[str, Any]
-    is_compared: bool = False
-    """Whether only its difference from another call is wanted."""
+    compared: Sequence[Sample] = ()
+    """The samples of both calls, if only their difference is wanted."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,8 @@ from riskrank.ranking.hull import rising_blocks
 from riskrank.ranking.rows import Floats
 
 SIMULATIONS = 399
+_POISSON = 1e-9
+"""An excess dispersion that stands for none."""
 
 
 class Consistency(NamedTuple):
@@ -21,15 +23,20 @@ class Consistency(NamedTuple):
     """The share of simulations with at least the observed miscalibration."""
 
 
-def consistency(coarse: Groups, score: Score, *, is_events: bool) -> Consistency:
-    """Draw events or Poisson counts for each run of a coarse ranking, and fit the real ones on the same runs."""
+def consistency(coarse: Groups, score: Score, dispersions: Floats | None) -> Consistency:
+    """Draw outcomes for each run of a coarse ranking, and fit the real ones on the same runs.
+
+    Counts are negative binomial, with the ``dispersions`` of even shares of the runs. Without any, outcomes are events.
+    """
     observed, exposure, expected = (coarse.sums[name] for name in ("actual", "exposure", "expected"))
     rates = expected / exposure
     generator, shape = np.random.default_rng(0), (SIMULATIONS, len(rates))
-    if is_events:
+    if dispersions is None:
         draws = generator.binomial(np.rint(exposure).astype(np.int64), np.minimum(rates, 1), shape)
     else:
-        draws = generator.poisson(expected, shape)
+        share = (exposure.cumsum() - exposure / 2) / exposure.sum()
+        excess = np.maximum(dispersions[(share * len(dispersions)).astype(np.intp)] - 1, _POISSON)
+        draws = generator.poisson(generator.gamma(expected / excess, excess, shape))
 
     def fit(actual: Floats) -> tuple[Floats, float]:
         starts = rising_blocks(actual, exposure)

@@ -1,13 +1,15 @@
 """Lift tables and cumulative lift."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from riskrank.inference.claims import Claims, kind_of, non_event_sums, spread_of
+from riskrank.engines.memory import MemoryRows
+from riskrank.inference.arrays import claims_of, residuals_of
+from riskrank.inference.claims import Claims
 from riskrank.inference.measure import ALL_KINDS, Measure, Take
-from riskrank.inference.study import Study
+from riskrank.inference.study import Study, study_columns
 from riskrank.inference.variance import Derived, Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, product
@@ -45,23 +47,30 @@ class Lift(Table):
 
 @dataclass(frozen=True, eq=False)
 class DoubleLift(Table):
-    """Bands of equal exposure, lowest ratio of model to the other first. Each index is a rate over its own mean."""
+    """Bands of equal exposure, lowest ratio of model to the other first. Each index is a rate over its own mean.
+
+    Limits are 95%.
+    """
 
     exposure: Floats
     ratio: Floats
     actual_index: Floats
+    actual_index_low: Floats
+    actual_index_high: Floats
     model_index: Floats
     against_index: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class LossRatioLift(Table):
-    """Bands of equal exposure, lowest predicted loss ratio first."""
+    """Bands of equal exposure, lowest predicted loss ratio first. Limits are 95%."""
 
     exposure: Floats
     premium: Floats
     actual: Floats
     loss_ratio: Floats
+    loss_ratio_low: Floats
+    loss_ratio_high: Floats
     predicted_loss_ratio: Floats
 
 
@@ -81,25 +90,17 @@ def lift(
 
     With no more distinct predictions than bands, each is its own band; so is each grade of a table of ``trials``,
     unless ``bands`` is given. ``counts`` says whether actual is a count of claims or money, which decides the limits.
-    By default whole numbers up to 100 are counts. A score where higher is safer has no expected columns.
+    By default whole numbers are counts, unless they vary over four times as much as Poisson counts do.
+    A score where higher is safer has no expected columns.
 
     >>> lift([2, 4, 6, 8], [1, 2, 3, 4], exposure=[100, 100, 100, 100]).lift.round(9).tolist()
     [0.4, 0.8, 1.2, 1.6]
     """
     sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
-    kind, are_rates = kind_of(sample, counts)
-    sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread_of(sample, kind, are_rates))
+    claims, spread = _claims_and_spread(sample, counts)
+    sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread)
     if sample.safer:
         sums["expected"] = np.full_like(sums["actual"], np.nan)
-    claims = Claims(kind, sums["actual"].sum(), sums["spread"].sum())
-    if kind == "money":
-        amounts = sample.weighted(sample.actual)
-        claims = replace(claims, smallest=amounts.min(), largest=amounts.max())
-    elif kind == "events" and sample.weight is not None:
-        weight, squares = non_event_sums(
-            sample.weighted(sample.actual), sample.weighted(None), sample.floats(sample.copies)
-        )
-        claims = replace(claims, non_event_weight=squares / weight if weight else claims.size)
     return lift_table(sums, claims)
 
 
@@ -140,7 +141,7 @@ def double_lift(
     [0.5, 1.5]
     """
     return double_lift_table(
-        _banded_by_ratio(actual, predicted_a, exposure, predicted_b, sample_weight, bands, "predicted_b")
+        *_banded_by_ratio(actual, predicted_a, exposure, predicted_b, sample_weight, bands, "predicted_b")
     )
 
 
@@ -158,7 +159,7 @@ def loss_ratio_lift(
     >>> loss_ratio_lift([50, 180], [60, 170], premium=[100, 200]).loss_ratio.tolist()
     [0.5, 0.9]
     """
-    return loss_ratio_table(_banded_by_ratio(actual, predicted, exposure, premium, sample_weight, bands, "premium"))
+    return loss_ratio_table(*_banded_by_ratio(actual, predicted, exposure, premium, sample_weight, bands, "premium"))
 
 
 def top_share(top: object) -> float:
@@ -206,17 +207,34 @@ def lift_table(sums: Batch, claims: Claims) -> Lift:
     )
 
 
-def double_lift_table(sums: Batch) -> DoubleLift:
+def double_lift_table(sums: Batch, claims: Claims) -> DoubleLift:
     exposure = sums["exposure"]
-    indexes = (over(sums[name] * exposure.sum(), exposure * sums[name].sum()) for name in ("actual", "model", "base"))
-    return DoubleLift(exposure, over(sums["model"], sums["base"]), *indexes)
+
+    def index(amounts: Floats, name: str) -> Floats:
+        return over(amounts * exposure.sum(), exposure * sums[name].sum())
+
+    actuals = sums["actual"], *claims.limits(sums["actual"], sums["spread"], exposure)
+    value, low, high = (index(amounts, "actual") for amounts in actuals)
+    model, against = (index(sums[name], name) for name in ("model", "base"))
+    return DoubleLift(exposure, over(sums["model"], sums["base"]), value, low, high, model, against)
 
 
-def loss_ratio_table(sums: Batch) -> LossRatioLift:
-    premium = sums["base"]
-    return LossRatioLift(
-        sums["exposure"], premium, sums["actual"], over(sums["actual"], premium), over(sums["model"], premium)
+def loss_ratio_table(sums: Batch, claims: Claims) -> LossRatioLift:
+    actual, premium = sums["actual"], sums["base"]
+    amounts = actual, *claims.limits(actual, sums["spread"], sums["exposure"]), sums["model"]
+    return LossRatioLift(sums["exposure"], premium, actual, *(over(each, premium) for each in amounts))
+
+
+def _claims_and_spread(sample: Sample, counts: bool | None = None) -> tuple[Claims, Floats]:
+    """Each row's spread is before the sample's multiplier, as the columns that are banded must be."""
+    rows, residuals = (
+        MemoryRows(study_columns(sample) | {"key": sample.floats(sample.key)}),
+        residuals_of(sample, "key"),
     )
+    spread = rows.extend(lambda batch: {"spread": residuals.spread(batch)}, residuals.reads, ["spread"]).data["spread"]
+    if sample.multiplier is not None:
+        spread = np.nan_to_num(over(spread, sample.floats(sample.multiplier)))
+    return claims_of(sample, rows, residuals, counts), spread
 
 
 def _expected(sample: Sample, rates: Numbers) -> Numbers:
@@ -238,9 +256,10 @@ def _banded_by_ratio(
     weight: ArrayLike | None,
     bands: int,
     name: str,
-) -> Batch:
+) -> tuple[Batch, Claims]:
     sample, rates, bases = against_base(actual, predicted, exposure, base, weight, name)
-    return _banded(sample, bands, model=_expected(sample, rates), base=_expected(sample, bases))
+    claims, spread = _claims_and_spread(sample._replace(key=rates))
+    return _banded(sample, bands, model=_expected(sample, rates), base=_expected(sample, bases), spread=spread), claims
 
 
 def _around_the_cut(study: Study, key: str) -> Take:

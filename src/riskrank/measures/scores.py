@@ -243,7 +243,7 @@ def _influence(name: str, study: Study, key: str, *, less_own: bool) -> Influenc
 def _resampled(call: Call) -> Statistic:
     sample, score = call.sample, score_named(call.measure.name, call.options.get("power", 1))
     actual, exposure = sample.weighted(sample.actual), sample.weighted(sample.exposure)
-    own = np.zeros(len(actual)) if call.is_compared else score.own_costs(actual, exposure)
+    own = np.zeros(len(actual)) if call.compared else score.own_costs(actual, exposure)
     costs = score.costs(actual, exposure, sample.floats(sample.key))
     score.mean(costs.sum(), own.sum(), exposure.sum())  # Raises if the score does not exist.
     costs -= own

@@ -6,16 +6,18 @@ from typing import Any, Literal, cast
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.unordered import walk_unordered
 from riskrank.errors import InputError
+from riskrank.inference.arrays import claims_of, residuals_of
 from riskrank.inference.bootstrap import bootstrap
-from riskrank.inference.claims import kind_of, spread_of
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.intervals import Comparison, Interval
 from riskrank.inference.measure import Call, Measure
+from riskrank.inference.sizes import POOLED
 from riskrank.inference.study import OUTCOME, Conventions, Study, study_columns
 from riskrank.inputs.arrays.columns import ArrayLike, as_labels, check_aligned, check_length
 from riskrank.measures.catalogue import call_of
 from riskrank.measures.level import ACTUAL_TO_EXPECTED
 from riskrank.measures.lorenz import by_outcome
+from riskrank.measures.pooled import POOLED_GINI, pooled_losses
 from riskrank.ranking.rows import Floats
 from riskrank.ranking.walk import walk
 from riskrank.scalars import fraction, whole_number
@@ -113,8 +115,10 @@ def _estimates(calls: Sequence[Call], cluster: Floats | None, counts: bool | Non
     data = keys | study_columns(sample)
     conventions = Conventions(**{name: value for name, value in calls[0].options.items() if value is not None})
     if measure is ACTUAL_TO_EXPECTED:
-        kind, are_rates = kind_of(sample, counts)
-        data["spread"], conventions = sample.weighted(spread_of(sample, kind, are_rates)), Conventions(kind)
+        claims = claims_of(sample, MemoryRows(data), residuals_of(sample, "0"), counts)
+        conventions = Conventions(claims.kind, ledger=("actual", "actual"), poisson_size=claims.least_size)
+    if measure is POOLED_GINI:
+        data[POOLED] = pooled_losses(dict(zip(keys, (call.sample for call in calls), strict=True)))
     if measure.estimated.by_outcome:
         data[OUTCOME] = sample.floats(by_outcome(sample).key)
     if cluster is not None:

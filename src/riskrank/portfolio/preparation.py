@@ -1,20 +1,24 @@
 """A checked book becomes a portfolio: its rows in the columns of a study, and what each model can be asked."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.inference.claims import are_counts, spread_of
+from riskrank.inference.claims import Residuals, are_whole
+from riskrank.inference.sizes import POOLED, Sizes, with_pooled
 from riskrank.inference.study import OUTCOME, Conventions, study_columns
 from riskrank.inputs.arrays.sample import Sample
 from riskrank.inputs.book import Book
 from riskrank.inputs.checks.tally import keep
+from riskrank.inputs.source import CAPPED
 from riskrank.measures.level import NOTHING_EXPECTED
 from riskrank.measures.lorenz import by_outcome
 from riskrank.measures.ranked import NO_RATES
-from riskrank.portfolio.banding import banded
+from riskrank.portfolio.banding import all_banded
+from riskrank.portfolio.judged import UNWEIGHTED, sizes_in, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.ranking.levels import unique
+from riskrank.ranking.levels import WHOLE, unique
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.settings import Settings
 
@@ -35,67 +39,113 @@ class _Predictions(NamedTuple):
 
 
 def portfolio_of(book: Book, settings: Settings) -> Portfolio:
-    rows, training = study_rows(book.rows, book, settings), None
+    cap = _cap(book, settings)
+    rows, training = study_rows(book.rows, book, settings, cap), None
     if settings.split:
         if not all(rows.scan(lambda batch: batch["holdout"].all(), ["holdout"])):
             training = keep(rows, lambda batch: batch["holdout"] == 0)
         rows = keep(rows, lambda batch: batch["holdout"] == 1)
     predictions, has_unexposed_claims = _survey(rows, book)
+    models = _models(book, settings, predictions)
     rows, rated = _with_rated_columns(rows, has_unexposed_claims)
-    factors = []
-    for factor in book.segments:
-        rows, factor = banded(rows, factor)
-        factors.append(factor)
+    rows, factors = all_banded(rows, book.segments)
+
+    # Predictions of uncapped loss are judged for level on that. Elsewhere they are brought to the capped total,
+    # since an underpriced model would otherwise score best.
+    rescales = bool(cap) and not settings.predicted_capped
+    expected = {model.key: own.expected for model, own in zip(models, predictions, strict=True) if not model.no_rates}
+    spreads, closest = _spreads(rows, expected, "uncapped" if rescales else "actual", len(expected) < len(models))
+    rows, training = _with_spreads(rows, spreads), None if training is None else _with_spreads(training, spreads)
+    if settings.predicts.is_money and not cap and book.grain == "policies":
+        scales = {each.key: each.scale for each in spreads.values() if each.key or not expected}
+        rows = with_pooled(rows, sizes_in(rows), scales)
     conventions = Conventions(
         settings.predicts.kind,
         settings.deviance_power,
-        ledger=("uncapped", "uncapped spread") if settings.cap else ("actual", "spread"),
+        ledger=("uncapped", "uncapped spread") if rescales else ("actual", spread_column(closest)),
         rated=rated,
-        carried=("spread",),
-        # Predictions are of uncapped loss. Unless scaled to the capped total, an underpriced model scores best.
-        rescales=bool(settings.cap),
+        rescales=rescales,
+        cap=cap,
+        poisson_size=_poisson_size(rows) if settings.weight and settings.predicts.kind == "counts" else 1.0,
+        closest=closest,
+        carried=unique(list(spreads), [POOLED] if POOLED in rows.columns else [], sizes_in(rows).reads),
     )
-    return Portfolio(settings, book, rows, training, _models(book, settings, predictions), tuple(factors), conventions)
+    return Portfolio(settings, book, rows, training, models, factors, conventions)
 
 
-def study_rows(rows: Rows, book: Book, settings: Settings) -> Rows:
+def study_rows(rows: Rows, book: Book, settings: Settings, cap: float | None = None) -> Rows:
     """Weight and cap the rows of a book, and negate the predictions where higher is safer."""
-    cap, kind = settings.cap, settings.predicts.kind
     signs = {model.column: -1.0 if model.safer else 1.0 for model in book.models}
     multipliers = [name for name in ("weight", "count") if name in rows.columns]
-    are_rates = kind == "counts" and bool(multipliers) and _are_weighted_rates(rows)
+    by_claim = [CAPPED] if cap and CAPPED in rows.columns else []
 
     def compute(batch: Batch) -> Batch:
         given = Sample(batch["actual"], batch["actual"], batch["exposure"], batch.get("weight"), batch.get("count"))
-        capped = given._replace(actual=np.minimum(given.actual, cap)) if cap else given
+        capped = given._replace(actual=batch[CAPPED] if by_claim else np.minimum(given.actual, cap)) if cap else given
         # A column that is handed back shares its memory. Adding zero turns -0.0 into 0.0.
         keys = {
             key: batch[key] if sign > 0 and batch[key].all() else sign * batch[key] + 0.0 for key, sign in signs.items()
         }
-        columns = study_columns(capped) | keys
-        columns["spread"] = capped.weighted(spread_of(capped, kind, are_rates))
+        columns = study_columns(capped) | keys | {UNWEIGHTED: batch["actual"]}
         columns[OUTCOME] = by_outcome(capped).key + 0.0
         columns["cases"] = columns["count"] * batch.get("weight", 1.0)
-        if cap:
-            columns["uncapped"] = given.weighted(given.actual)
-            columns["uncapped spread"] = given.weighted(spread_of(given, kind, are_rates))
-        return columns
+        return columns | {"uncapped": given.weighted(given.actual)} if cap else columns
 
-    writes = ["spread", OUTCOME, "count", *signs]
+    writes = [OUTCOME, "count", *signs]
     writes += ["actual", "exposure"] if multipliers or cap else []
-    writes += ["uncapped", "uncapped spread"] if cap else []
-    writes += ["cases"] if "weight" in multipliers else []
-    rows = rows.extend(compute, ["actual", "exposure", *multipliers, *signs], writes)
+    writes += ["uncapped"] if cap else []
+    writes += ["cases", UNWEIGHTED] if "weight" in multipliers else []
+    rows = rows.extend(compute, ["actual", "exposure", *multipliers, *signs, *by_claim], writes)
     return rows if "cases" in writes else rows.extend(lambda batch: {"cases": batch["count"]}, ["count"], ["cases"])
 
 
-def _are_weighted_rates(rows: Rows) -> bool:
-    """Whether the claims are frequencies that their weights turn back into counts."""
-    parts = rows.scan(
-        lambda batch: [are_counts(batch["actual"]), are_counts(batch["actual"] * batch["weight"])], ["actual", "weight"]
-    )
-    plain, weighted = np.all(parts, axis=0)
-    return bool(weighted and not plain)
+def _cap(book: Book, settings: Settings) -> float | None:
+    """As an amount. A percentile of no losses caps nothing."""
+    if book.joined and book.joined.cap:
+        return book.joined.cap
+    if not isinstance(settings.cap, str):
+        return settings.cap
+    sizes = Sizes("actual", "weight" if settings.weight else None)
+    (cap,) = sizes.percentiles(book.rows, [float(settings.cap.removesuffix("%")) / 100])
+    return cap if cap < np.inf else None
+
+
+def _spreads(
+    rows: Rows, expected: Mapping[str, float], ledger: str, has_scores: bool
+) -> tuple[dict[str, Residuals], str | None]:
+    """The residuals behind each column of spread, and the key of the model that fits closest.
+
+    A model's bands take its own residuals, and a score's those of a flat rate. Segments take the closest model's.
+    """
+    names = "exposure", "actual", ledger
+    exposure, total, in_ledger = WHOLE.totals(rows, names, lambda batch: [batch[name] for name in names])[:, 0]
+    totals: dict[str | None, float] = dict([*expected.items(), *([(None, exposure)] if has_scores else [])])
+    fits = [Residuals.at_level("actual", key, total, amount) for key, amount in totals.items()]
+    closest = fits[0].key
+    if len(fits) > 1:
+        reads = unique(*(fit.reads for fit in fits))
+        closest = fits[WHOLE.totals(rows, reads, lambda batch: [fit.spread(batch) for fit in fits]).argmin()].key
+    spreads = {spread_column(fit.key): fit for fit in fits}
+    if ledger != "actual":
+        spreads["uncapped spread"] = Residuals.at_level(ledger, closest, in_ledger, totals[closest])
+    return spreads, closest
+
+
+def _with_spreads(rows: Rows, spreads: Mapping[str, Residuals]) -> Rows:
+    reads = unique(*(each.reads for each in spreads.values()))
+    return rows.extend(lambda batch: {name: each.spread(batch) for name, each in spreads.items()}, reads, [*spreads])
+
+
+def _poisson_size(rows: Rows) -> float:
+    """The mean weight of a claim, or 1 if the claims are frequencies that their weights turn back into counts."""
+
+    def visit(batch: Batch) -> Floats:
+        fractional = [not are_whole(batch[name]) for name in (UNWEIGHTED, "actual")]
+        return np.array([*fractional, (batch["actual"] * batch["weight"]).sum(), batch["actual"].sum()])
+
+    as_given, weighted, squares, total = rows.total(visit, [UNWEIGHTED, "actual", "weight"])
+    are_rates = as_given and not weighted
+    return 1.0 if are_rates or not total > 0 else float(squares / total)
 
 
 def _survey(rows: Rows, book: Book) -> tuple[list[_Predictions], bool]:

@@ -14,6 +14,7 @@ class Threshold(NamedTuple):
 
 
 CLEAR_DIFFERENCE = Threshold(0.05)
+CLEAR_FIT = Threshold(0.01)  # A second way to win, so it is held to more.
 LEVEL_LEAD = Threshold(1, least=0.05)  # How much nearer to 1 one model's A/E must be, as a log ratio.
 OFF_LEVEL = Threshold(0.01, least=0.02)
 SLOPE = Threshold(0.01, least=0.05)
@@ -21,7 +22,7 @@ GINI_AGAINST_EXPECTED = Threshold(0.01, least=0.02)
 MISCALIBRATION = Threshold(0.01, least=0.01)  # As a share of discrimination.
 BACKWARD = Threshold(0.025, least=0.02)
 TRAINING_GAP = Threshold(0.01, least=0.02)
-PART_LEVEL = Threshold(0.02, least=0.05)
+PART_LEVEL = Threshold(0.05, least=0.05)
 PART_RANKING = Threshold(0.01, least=0.02)
 PERIOD_FALL = Threshold(0.015, least=0.02)
 PERIOD_SHIFT = Threshold(0.001, least=0.25)
@@ -31,5 +32,9 @@ REFERENCE_AUC = Threshold(0.05)  # The user asked for this one test, so it is he
 FEW_EVENTS, FEW_CLUSTERS = 60, 30
 LEAST_EVENTS_IN_A_PART = 20
 """With fewer, a standard error is too rough for a ranking to be flagged."""
-DOMINANT_SHARE = 0.05
+DOMINANT_SHARE, DOMINANT_IN_A_PART = 0.05, 0.2
+FEW_ROWS = 10
+"""A finding rests on a few rows if so many carry half of its excess."""
+SIZE_TREND = 1.96
+"""Beyond this, the size of the pooled losses varies with what is being judged."""
 LEAKING_ACCURACY_RATIO = 0.8

@@ -6,19 +6,23 @@ from typing import Any, Literal
 import numpy as np
 
 from riskrank.exhibits.common.confusion import AtCutoff, at_cutoffs
-from riskrank.exhibits.common.findings import Finding, first_few, passed, warning
+from riskrank.exhibits.common.faults import fault_words
+from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
+from riskrank.exhibits.common.relatives import FewRows, Relatives
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.scope import Totals, totals_at
 from riskrank.exhibits.common.tables import estimate_cells, row_of
 from riskrank.exhibits.common.view import LEVEL
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.intervals import lower_tail
-from riskrank.inference.multiplicity import holm, off_level
+from riskrank.inference.multiplicity import holm
 from riskrank.inputs.book import Factor
+from riskrank.inputs.wording import counted
 from riskrank.measures.catalogue import catalogue
 from riskrank.portfolio import thresholds
+from riskrank.portfolio.judged import CAPPED_WORDS, POOLED_WORDS
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.records import Estimate, Record
+from riskrank.records import Estimate, Record, Value
 
 Flag = Literal["level", "ranking", "fall", "shift"]
 
@@ -28,6 +32,16 @@ class Part(Record):
     measures: dict[str, Estimate]
     cutoffs: list[AtCutoff]
     flags: list[Flag]
+    relative: Estimate | None = None
+    """Its A/E over the portfolio's. For money, with the large losses pooled or capped."""
+    without_largest: Value = None
+    """Its A/E without its largest row, if that row dominates it."""
+    few_rows: FewRows | None = None
+    """If its A/E stands out, or would but for these rows."""
+    excess: Value = None
+    """If its A/E stands out: the amount by which it does."""
+    size_trend: Value = None
+    """If it stands out on pooled losses: how much larger its large losses are than others', in standard errors."""
 
     def can_be_tested(self, measure: str) -> bool:
         return self.measures[measure].se is not None and self.totals.events >= thresholds.LEAST_EVENTS_IN_A_PART
@@ -37,24 +51,27 @@ class Part(Record):
         cells = {
             name: each for key, figure in self.measures.items() for name, each in estimate_cells(key, figure).items()
         }
-        return row_of(self, **keys) | cells | {"flagged": bool(self.flags)}
+        cells |= estimate_cells("relative", self.relative or Estimate.undefined(""))
+        cells |= {"few_rows": self.few_rows.rows if self.few_rows else None, "flagged": bool(self.flags)}
+        return row_of(self.replace(few_rows=None), **keys) | cells
 
 
 def parts_of(portfolio: Portfolio, model: Model, factor: Factor, estimates: Estimates) -> dict[int, Part]:
     """By the position of each level that has rows."""
     cutoffs, measures = at_cutoffs(portfolio, model, factor), portfolio.level_measures
+    columns = len(portfolio.factors) + (portfolio.book.period is not None)
+    alpha = thresholds.PART_LEVEL.alpha / columns
+    relatives = None if model.no_rates else Relatives(portfolio, model, factor, estimates, alpha)
     parts = {
         at: Part(
             totals_at(estimates.study, at),
             {measure.name: portfolio.figure(model, measure, estimates, at) for measure in measures},
             cutoffs[at],
-            [],
+            ["level"] if relatives and at in relatives.flagged else [],
+            **(relatives.fields(at) if relatives else {}),
         )
         for at in np.flatnonzero(estimates.study.totals.units).tolist()
     }
-    columns = len(portfolio.factors) + (portfolio.book.period is not None)
-    for at in _mispriced(model, estimates, columns):
-        parts[at].flags.append("level")
     for at in _badly_ranked(portfolio, model, estimates, parts, columns):
         parts[at].flags.append("ranking")
     return parts
@@ -62,15 +79,6 @@ def parts_of(portfolio: Portfolio, model: Model, factor: Factor, estimates: Esti
 
 def ranking_freedom(portfolio: Portfolio, model: Model, estimates: Estimates, at: int) -> float:
     return float(estimates.error(model.key, catalogue()[portfolio.target.ranking]).freedom[at])
-
-
-def _mispriced(model: Model, estimates: Estimates, columns: int) -> list[int]:
-    if model.no_rates or estimates.no_claim_limits:
-        return []
-    study, (alpha, least) = estimates.study, thresholds.PART_LEVEL
-    with np.errstate(all="ignore"):
-        sizes = estimates.claims.unit(study.ledger[0], study.ledger[1], study.totals.exposure)
-    return off_level(study.ledger[0], study.weighted_sum(model.key), sizes, alpha / columns, least)
 
 
 def _badly_ranked(
@@ -102,19 +110,55 @@ def _badly_ranked(
 
 def part_findings(result: Result, kind: str, model: str, column: str, parts: Mapping[str, Part]) -> Iterator[Finding]:
     """``kind`` is "segment" or "period"."""
-    mispriced = [
-        f"{name} (A/E {part.measures[LEVEL].value:.2f})" for name, part in parts.items() if "level" in part.flags
-    ]
-    if mispriced:
-        message = f"For {model}, A/E stands apart from the rest where {column} is {first_few(mispriced)}."
-        yield warning(f"{kind}_level", model, message, "Check the rating of these rows, and the data behind them.")
+    if flagged := {name: part for name, part in parts.items() if "level" in part.flags}:
+        yield _level_finding(result, kind, model, column, flagged)
     elif any(part.measures[LEVEL].low is not None for part in parts.values()):
         yield passed(f"{kind}_level", model, f"No level of {column} has an A/E that stands apart.")
+    held_back = [
+        f"{name} ({_carried(result, part.few_rows)})"
+        for name, part in parts.items()
+        if part.few_rows and name not in flagged
+    ]
+    if held_back:
+        message = f"For {model}, only a few rows make A/E look high where {column} is {first_few(held_back)}."
+        yield note(f"{kind}_few_rows", model, message, "Check those rows before changing any rate.")
     if weak := with_ranking(result, parts, "ranking"):
         message = f"For {model}, the ranking falls short of the rest where {column} is {first_few(weak)}."
         yield warning(f"{kind}_ranking", model, message, "Look for a risk factor that is missing or miscoded there.")
     elif sum(part.can_be_tested(result.ranking) for part in parts.values()) > 1:
         yield passed(f"{kind}_ranking", model, f"No level of {column} is ranked clearly worse than the rest.")
+
+
+def _level_finding(result: Result, kind: str, model: str, column: str, flagged: Mapping[str, Part]) -> Finding:
+    worst_first = sorted(flagged.items(), key=lambda item: -abs(item[1].excess or 0.0))
+    named = first_few([f"{name} ({_evidence(result, part)})" for name, part in worst_first])
+    treated = f", {CAPPED_WORDS if result.settings.cap else POOLED_WORDS}," if result.target.is_money else ""
+    message = f"For {model}, A/E{treated} stands apart from the rest where {column} is {named}."
+    if unlike := [name for name, part in worst_first if abs(part.size_trend or 0.0) > thresholds.SIZE_TREND]:
+        message += f" Pooling may mislead for {first_few(unlike)}, whose large losses differ in size from the others."
+    advice = "Check the rating of these rows, and the data behind them."
+    if kind == "period" and result.target.is_events and not result.settings.correlation:
+        message += " That is true of the events in those periods, and does not show that a long-run PD is wrong."
+        advice = "If the PD is a long-run one, pass --correlation, which allows for good and bad years."
+    return warning(f"{kind}_level", model, message, advice, sum(abs(part.excess or 0.0) for part in flagged.values()))
+
+
+def _evidence(result: Result, part: Part) -> str:
+    observed, relative = part.measures[LEVEL].value, part.relative and part.relative.value
+    if observed is None or not isinstance(relative, float):
+        return f"nothing was expected, against {result.scope.basis.actual.lower()} of {part.totals.actual:,.10g}"
+    facts = [f"{fault_words(result.target, relative)} against the portfolio"]
+    facts.append(f"A/E {observed:.2f} as observed" if result.target.is_money else f"A/E {observed:.2f}")
+    if part.without_largest is not None:
+        facts.append(f"{part.without_largest:.2f} without its largest row")
+    if part.few_rows:
+        facts.append(_carried(result, part.few_rows))
+    return "; ".join(facts)
+
+
+def _carried(result: Result, few: FewRows) -> str:
+    amount = f"{few.actual:,.0f} of loss" if result.target.is_money else f"{few.actual:,.0f} claims"
+    return f"half of the excess is on {counted(few.rows, 'row')} with {amount}"
 
 
 def with_ranking(result: Result, parts: Mapping[str, Part], flag: Flag) -> Sequence[str]:
