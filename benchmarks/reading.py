@@ -1,14 +1,18 @@
-"""Time the checked read of a clean, simulated CSV file against DuckDB's own typed read of the same columns."""
+"""Time the checked read of a simulated CSV file against DuckDB's own typed read, and the read of 20 factors."""
 
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
+import pandas as pd
+import polars as pl
 
-from riskrank.inputs.loading import open_book
+from riskrank.inputs.loading import open_book, open_source
+from riskrank.inputs.source import WantedColumn
 from riskrank.settings import Settings
 from riskrank.threads import thread_count
 
@@ -50,5 +54,24 @@ def main(rows: int) -> None:
     print(f"{rows:,} rows on {thread_count()} threads: {ours / theirs:.2f}x the time of DuckDB")
 
 
+def factors(rows: int = 1_000_000) -> None:
+    """Half are whole numbers and half categories. All are read as for --search, and not yet checked."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"p": rng.random(rows)})
+    for at in range(20):
+        codes = rng.integers(0, 5 + 2 * at, rows)
+        frame[f"factor_{at}"] = codes if at % 2 else pd.Categorical.from_codes(codes, [f"L{n}" for n in range(50)])
+    with TemporaryDirectory() as folder:
+        frame.to_parquet(path := Path(folder) / "book.parquet")
+        for name, table in (("pandas", frame), ("Polars", pl.from_pandas(frame)), ("Parquet", path)):
+            times = []
+            for _ in range(REPEATS):
+                start = time.perf_counter()
+                with ExitStack() as held, open_source(table, [WantedColumn("p", "p")], Settings(search=True), held):
+                    times.append(time.perf_counter() - start)
+            print(f"{rows:,} rows of 20 factors from {name:8}{min(times):7.2f} s")
+
+
 if __name__ == "__main__":
     main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000)
+    factors()

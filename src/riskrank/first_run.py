@@ -13,7 +13,7 @@ from riskrank.inputs.labels import levels_of
 from riskrank.inputs.loading import open_source
 from riskrank.inputs.source import POSITION, Source, WantedColumn
 from riskrank.inputs.wording import counted, listed, quoted
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.ranking.rows import Batch, Floats, Integers
 from riskrank.settings import OPTIONS, HowToReadTheFile, Settings
 from riskrank.shell import command_line
 
@@ -94,8 +94,8 @@ def _described(source: Source, column: WantedColumn) -> _Column:
     if texts is None:
         return _of_numbers(column.name, source.rows.scan(lambda batch: _summary(batch[key]), [key]))
 
-    def count(batch: Batch) -> Floats:
-        return np.bincount(np.fmin(batch[key], len(texts)).astype(np.intp), minlength=len(texts) + 1)[:-1] * 1.0
+    def count(batch: Batch) -> Integers:
+        return np.bincount(np.fmin(batch[key], len(texts)).astype(np.intp), minlength=len(texts) + 1)[:-1]
 
     counts = sum(source.rows.scan(count, [key]), np.zeros(len(texts)))
     if all(re.fullmatch(_PLAIN_NUMBER, text) for text in texts):
@@ -109,7 +109,7 @@ def _summary(values: Floats, counts: Floats | None = None) -> list[float]:
     is_known = np.isfinite(values)
     values, counts = values[is_known], np.ones(is_known.sum()) if counts is None else counts[is_known]
     ends = values.min(initial=math.inf), values.max(initial=-math.inf)
-    return [*ends, values @ counts, counts.sum(), np.count_nonzero(values % 1)]
+    return [*ends, float(values @ counts), counts.sum(), int(np.count_nonzero(values % 1))]
 
 
 def _of_numbers(name: str, summaries: Sequence[Sequence[float]]) -> _Column:

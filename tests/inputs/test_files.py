@@ -25,9 +25,10 @@ import pytest
 from small_book import CLEAN, DATA, SHEET, assert_clean, load
 
 from riskrank import validate
+from riskrank.engines.budget import Budget
 from riskrank.errors import InputError
 from riskrank.inputs.loading import load_numbers, open_book
-from riskrank.inputs.readers import currencies, fetching, query
+from riskrank.inputs.readers import currencies, query
 from riskrank.inputs.readers import excel as excel_reader
 from riskrank.inputs.readers.lines import MAX_LINE_LENGTH
 from riskrank.settings import Settings
@@ -162,8 +163,11 @@ def test_local_dates_are_kept(make):
 
 @pytest.mark.parametrize("form", ["clean", "titles", "empty rows", "mixed line ends", "line of spaces"])
 def test_long_files_are_streamed_by_the_same_rules(write, monkeypatch, form):
-    monkeypatch.setattr(fetching, "FEW_ROWS", 0)
-    assert_clean(load(write(FORMS[form])))
+    monkeypatch.setattr(Budget, "holds", lambda *_: False)
+    with open_book(
+        write(FORMS[form]), Settings(target="frequency", claims="id", exposure="exposure", predicted=("p",))
+    ) as book:
+        assert (book.engine, book.rows.total(lambda batch: batch["exposure"].sum(), ["exposure"])) == ("duckdb", 2.75)
     with pytest.raises(InputError, match="has 3 cells"):
         load(write(FORMS[form] + "5,0,1"), by=())
 
@@ -304,6 +308,7 @@ def test_workbook_refusals(excel, row, message):
         ('[{"loss": 1}]', "is JSON"),
         (bytes(range(1, 128)) * 3, "neither in a format"),
         (CLEAN.replace("1200.5", "$1200.5").replace(",70,", ",70 €,"), r"'loss' has amounts in '\$', '€'"),
+        ("Paid loss,Earned exposure\n1,1\n", "no column 'loss'. .*'Paid loss'"),
         (CLEAN + "P-5", "Line 6 has 1 cell"),
         (CLEAN.replace("\n3,", "\nPage 2 of 2\n3,"), "Line 4 has 1 cell"),
         (CLEAN.replace("\n", ",9\n").replace("region,9", "region"), "Line 2 has 6 cells"),
@@ -348,9 +353,7 @@ def test_first_decimal_far_down(write, last):
     assert load_numbers(write("a\n" + "1\n" * 30_000 + last), ["a"])["a"].sum() == 30_000.25
 
 
-@pytest.mark.parametrize("few_rows", [0, 10**6], ids=["streamed", "fetched"])
-def test_odd_cells_far_down_a_plain_column(write, monkeypatch, few_rows):
-    monkeypatch.setattr(fetching, "FEW_ROWS", few_rows)
+def test_odd_cells_far_down_a_plain_column(write):
     plain = "a,b\n" + "0.5,1\n" * 1000
     assert load_numbers(write(plain + ',\n"$1,000",1\n'), ["a"])["a"].sum() == 1500
     with pytest.raises(InputError, match="no value on line 1002"):

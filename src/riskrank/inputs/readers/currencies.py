@@ -8,7 +8,7 @@ from riskrank.inputs.readers.numbers import currency_sql
 from riskrank.inputs.source import WantedColumn
 from riskrank.inputs.wording import listed, quoted
 
-_HEAD_ROWS = 200_000
+_HEAD_ROWS = 20_000
 _CODES_OF_SIGNS = {
     "$": "USD AUD CAD NZD HKD SGD MXN US$ A$ AU$ C$ CA$ NZ$ HK$ S$",
     "€": "EUR",
@@ -20,19 +20,19 @@ _CODES_OF_SIGNS = {
 
 
 def currencies_in(cells: Cells, columns: Sequence[WantedColumn]) -> dict[str, list[str]]:
-    """The signs and codes in each column, by key. One with none in its first rows is searched no further."""
+    """The signs and codes in each column, by key. One whose first numbers have none is searched no further."""
 
-    def search(columns: Sequence[WantedColumn], relation: str) -> dict[str, list[str]]:
+    def search(columns: Sequence[WantedColumn], relation: str) -> dict[str, set[str]]:
         if not columns:
             return {}
         lists = ", ".join(f"list(DISTINCT {currency_sql(cells.text(column))})" for column in columns)
         (found,) = cells.connection.sql(f"SELECT {lists} FROM {relation}").fetchall()
-        return {column.key: sorted(filter(None, signs or ())) for column, signs in zip(columns, found, strict=True)}
+        return {column.key: set(signs or ()) - {None} for column, signs in zip(columns, found, strict=True)}
 
     found = search(columns, f"(FROM {cells.table.relation} LIMIT {_HEAD_ROWS})")
-    if cells.table.row_count <= _HEAD_ROWS:
-        return found
-    return found | search([column for column in columns if found[column.key]], cells.table.relation)
+    if cells.table.row_count > _HEAD_ROWS:
+        found |= search([column for column in columns if found[column.key] != {""}], cells.table.relation)
+    return {key: sorted(signs - {""}) for key, signs in found.items()}
 
 
 def refuse_mixed(name: str, currencies: Iterable[str]) -> None:

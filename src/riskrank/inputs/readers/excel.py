@@ -126,8 +126,10 @@ def _open_sheet(
             columns[index] = mixed_column(
                 number if number is not None and is_day.as_py() else text for text, number, is_day in cells
             )
-    filled = np.flatnonzero(np.any([pc.match_substring_regex(c, r"\S").fill_null(False) for c in body.columns], axis=0))
-    filled, remarks = _without_remarks(body, filled)
+    written = np.flatnonzero(
+        np.any([pc.match_substring_regex(c, r"\S").fill_null(False) for c in body.columns], axis=0)
+    )
+    filled, remarks = _without_remarks(body, written)
 
     def look_up(position: int) -> Line:
         row = int(filled[position])

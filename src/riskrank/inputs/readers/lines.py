@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple, NoReturn, TextIO
@@ -17,10 +17,12 @@ from riskrank.inputs.readers.remarks import is_remark
 from riskrank.inputs.wording import counted, quoted
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.rows import Integers
+from riskrank.threads import in_parallel
 
 MAX_LINE_LENGTH = 2_000_000
 
 _BLOCK = 1 << 18
+_BLOCKS_AT_ONCE = 16
 _NEWLINE, _SPACE, _QUOTE = b'\n "'
 _EMPTY = " \t\x1a"
 
@@ -66,10 +68,11 @@ def rows_in_place(dialect: Dialect) -> int | None:
         return None
     total = 0
     with dialect.body() as text:
-        for block in _blocks(text):
-            if not (rows := dialect.plain_rows(block.encode())):
+        blocks = map(str.encode, _blocks(text))
+        while counts := in_parallel(dialect.plain_rows, islice(blocks, _BLOCKS_AT_ONCE)):
+            if not all(counts):
                 return None
-            total += rows
+            total += sum(counts)
         return total if text.newlines in ("\n", "\r\n") else None
 
 
@@ -182,17 +185,18 @@ def _plain_rows(block: Integers, delimiter: int, width: int) -> int:
 
     A plain line has ``width`` cells, something beyond the first, and quotation marks only around whole cells.
     """
-    rows, cell, is_quoted, is_filled = 0, 1, False, False
-    first_telling = min(2, width)
-    for at, byte in enumerate(block):
-        if byte > _QUOTE:
-            is_break = (byte == delimiter) & (not is_quoted)
-            cell += is_break
-            is_filled |= (cell >= first_telling) & (not is_break)
+    rows, cell, last_filled, is_quoted = 0, 1, 0, False
+    for at in range(len(block)):
+        byte = block[at]
+        if byte > _QUOTE and is_quoted:
+            last_filled = cell
+        elif byte > _QUOTE:
+            last_filled = last_filled if byte == delimiter else cell
+            cell += byte == delimiter
         elif byte == _NEWLINE:
-            if is_quoted or cell != width or not is_filled:
+            if is_quoted or cell != width or last_filled < min(2, width):
                 return 0
-            rows, cell, is_filled = rows + 1, 1, False
+            rows, cell, last_filled = rows + 1, 1, 0
         elif byte == _QUOTE:
             # Before the first byte comes the last, which is a newline.
             outside = block[at + 1] if is_quoted else block[at - 1]

@@ -15,9 +15,9 @@ _SMALL_AREA = 20_000_000
 _MOST_CELLS_PER_VALUE = 20
 _BLOCK = 1 << 22
 _TAG = rb"<(?:\w+:)?"
-_FILLED = re.compile(_TAG + rb'c (?=[^>]*?\br="([A-Z]+)(\d+)")(?=[^>]*?\bs="(\d+)"|)[^>]*(?<!/)>(?!</)')
+_FILLED = re.compile(rb' r="([A-Z]+)(\d+)"(?:(?: t="\w+")? s="(\d+)")?[^>/]*+>(?!</)')
 _FORMULA = re.compile(
-    _TAG + rb'c (?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>\s*' + _TAG + rb"f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)\s*"
+    _TAG + rb'c (?=[^>]*?\br="([A-Z]+)(\d+)")([^>/]*+)>\s*' + _TAG + rb"f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)\s*"
     rb"(?:" + _TAG + rb"v>([^<]*))?"
 )
 _HIDDEN = re.compile(_TAG + rb'row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
@@ -39,7 +39,8 @@ def markup_of(archive: ZipFile, sheet: str) -> Markup:
     """Refuses a sheet that is nearly all empty cells, since the reader would take memory for each of them."""
     if "xl/workbook.xml" not in archive.namelist():
         return Markup()
-    markup, count, last_rows, formulas = Markup(), 0, {}, []
+    markup, count, formulas = Markup(), 0, []
+    last_rows: dict[tuple[bytes, bytes], bytes] = {}
     for block in _blocks(archive, _part_of(archive, sheet)):
         cells = _FILLED.findall(block)
         count += len(cells)

@@ -96,7 +96,7 @@ def open_joined(
     }
 
     def ask(sql: str) -> DataFrame:
-        return session.sql(sql, **{name: each for name, each in frames.items() if f"{{{name}}}" in sql})
+        return session.sql(sql, None, **{name: each for name, each in frames.items() if f"{{{name}}}" in sql})
 
     joined = join.match(lambda sql: ask(sql).collect(), partial(_look_up, own, indexes))
     names, query = join.selection({name: f"c{at}" for name, at in indexes.items()})

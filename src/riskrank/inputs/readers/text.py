@@ -118,7 +118,8 @@ def _headers(head: Sequence[str], delimiter: str, request: Request) -> Iterator[
     """The records that may be the header."""
     with suppress(InputError):
         for record in records_in(head, delimiter, 1):
-            yield record
+            if delimiter != " " or set(_DELIMITERS).isdisjoint(record.lines[0]):
+                yield record
             if request.is_met_by(record.cells) and len(record.cells) > 1:
                 return
 
