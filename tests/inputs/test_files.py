@@ -97,9 +97,10 @@ def test_second_currency_far_down(write, monkeypatch):
 
 
 @pytest.mark.parametrize("zone", ["Europe/Paris", "+05:30", "-03:30", "America/Chicago"])
-def test_parquet_keeps_its_time_zone(tmp_path, zone):
+@pytest.mark.parametrize("unit", ["us", "ns"])
+def test_parquet_keeps_its_time_zone(tmp_path, zone, unit):
     days = pd.to_datetime(["2024-01-01 00:00", "2024-01-31 23:59"] * 2).tz_localize(zone)
-    pd.DataFrame(DATA).assign(day=days).to_parquet(tmp_path / "book")
+    pq.write_table(pa.table(DATA | {"day": pa.array(days, pa.timestamp(unit, zone))}), tmp_path / "book")
     assert load(tmp_path / "book", period="day").period.levels == ("2024-01",)
 
 

@@ -7,6 +7,8 @@ from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.readers.relation import Connection, Relation
 from riskrank.inputs.source import WantedColumn
 
+ZONED_TYPES = ("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS")
+
 _TIME_OF_DAY = r"(?i)(T|:|,? +)[0-9]{1,2}:[0-9]{2}.*$"
 
 
@@ -37,8 +39,8 @@ class Cells:
         cell, kind = self.table.cell(column.name), self.type(column)
         if kind in ("FLOAT", "DOUBLE"):
             return f"nullif({cell} + 0, 'nan')::VARCHAR"
-        if column.kind == "day" and kind == "TIMESTAMP WITH TIME ZONE":
-            return f"timezone('UTC', {cell})::DATE::VARCHAR"
+        if column.kind == "day" and kind in ZONED_TYPES:
+            return f"timezone('UTC', {cell}::TIMESTAMPTZ)::DATE::VARCHAR"
         if column.kind == "day" and kind.startswith("TIMESTAMP"):
             return f"{cell}::DATE::VARCHAR"
         if column.kind == "day":

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from riskrank.errors import InputError
+from riskrank.inputs.readers.cells import ZONED_TYPES
 from riskrank.inputs.readers.folders import Parts, with_partitions
 from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import literal
 from riskrank.inputs.readers.relation import Connection, Relation, path_sql
 from riskrank.inputs.source import Line
-from riskrank.inputs.wording import quoted
+from riskrank.inputs.wording import first_line, quoted
 
 FEW_ROWS = 1 << 19
 """So few are read by a query alone, which spares a small file the import of Arrow."""
@@ -39,7 +40,7 @@ def open_parquet(parts: Parts, request: Request, connection: Connection) -> Rela
     # What Parquet has no type for is noted beside the table by its writer.
     noted = dict(connection.sql(f"SELECT key, value FROM parquet_kv_metadata({path_sql(files[0])})").fetchall())
     units = _period_units(noted.get(b"pandas"))
-    is_zoned = any(str(described.types[at]).endswith("TIME ZONE") for at in indexes.values() if at < width)
+    is_zoned = any(str(described.types[at]) in ZONED_TYPES for at in indexes.values() if at < width)
     zones = _time_zones(noted.get(b"ARROW:schema")) if is_zoned else {}
     restored = {at: _local_sql(at, zones[names[at]]) for at in indexes.values() if names[at] in zones} | {
         at: _period_sql(name, at, units[names[at]])
@@ -69,9 +70,14 @@ def _arrays(files: Sequence[Path], stored_as: Mapping[str, str]) -> dict[str, An
 
     from riskrank.inputs.readers.arrays import is_simple
 
-    fields = [{(field.name, field.type) for field in ParquetFile(file).schema_arrow} for file in files]
-    names = sorted(name for name, kind in set.intersection(*fields) if is_simple(kind) and name in stored_as.values())
-    parts = [ParquetFile(file, read_dictionary=names).read(names) for file in files]
+    try:
+        fields = [{(field.name, field.type) for field in ParquetFile(file).schema_arrow} for file in files]
+        names = sorted(
+            name for name, kind in set.intersection(*fields) if is_simple(kind) and name in stored_as.values()
+        )
+        parts = [ParquetFile(file, read_dictionary=names).read(names) for file in files]
+    except pa.ArrowException:  # It lacks some of the types that DuckDB reads, such as Polars' largest integers.
+        return {}
     table = pa.concat_tables(parts, promote_options="default")
     return {name: table[own] for name, own in stored_as.items() if own in names}
 
@@ -81,15 +87,18 @@ def _time_zones(schema: bytes | None) -> dict[str, str]:
         return {}
     import pyarrow as pa
 
-    fields = pa.ipc.read_schema(pa.py_buffer(b64decode(schema)))
+    try:
+        fields = pa.ipc.read_schema(pa.py_buffer(b64decode(schema)))
+    except pa.ArrowException as error:
+        raise InputError(f"The file's time zones cannot be read ({first_line(error)}). Save times as dates.") from None
     return {field.name: zone for field in fields if (zone := getattr(field.type, "tz", None))}
 
 
 def _local_sql(index: int, zone: str) -> str:
     """Midnight on New Year's Day in Paris must not fall into the year before."""
     if re.fullmatch(r"[-+]\d\d:\d\d", zone):
-        return f"timezone('UTC', c{index}) {zone[0]} INTERVAL '{zone[1:]}:00'"
-    return f"timezone({literal(zone)}, c{index})"
+        return f"timezone('UTC', c{index}::TIMESTAMPTZ) {zone[0]} INTERVAL '{zone[1:]}:00'"
+    return f"timezone({literal(zone)}, c{index}::TIMESTAMPTZ)"
 
 
 def _period_units(note: bytes | None) -> dict[str, str]:
