@@ -25,7 +25,9 @@ def frame_of(rows, factors):
     book, random = simulate(rows), np.random.default_rng(2)
     counts = islice(cycle(LEVEL_COUNTS), factors)
     columns = {name: getattr(book, name) for name in ("claims", "exposure", *MODELS)}
-    return pl.DataFrame(columns | {f"factor_{at}": random.integers(count, size=rows) for at, count in enumerate(counts)})
+    return pl.DataFrame(
+        columns | {f"factor_{at}": random.integers(count, size=rows) for at, count in enumerate(counts)}
+    )
 
 
 def polars_script(frame, factors):
@@ -59,7 +61,9 @@ def main():
     ours, result = best_time(partial(validate, by=factors), 2)
     theirs, script = best_time(partial(polars_script, frame, factors), 2)
     check_agreement(result, script)
-    print("| Rows | Factors | riskrank without them, s | With them, s | Polars script, s | Ratio |\n" + "|--:" * 6 + "|")
+    print(
+        "| Rows | Factors | riskrank without them, s | With them, s | Polars script, s | Ratio |\n" + "|--:" * 6 + "|"
+    )
     seconds = " | ".join(f"{milliseconds / 1000:.2f}" for milliseconds in (plain, ours, theirs))
     print(f"| {given.rows:,} | {given.factors} | {seconds} | {theirs / ours:.1f}x |")
 

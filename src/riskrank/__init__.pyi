@@ -62,12 +62,15 @@ from .measures.roc import roc_curve as roc_curve
 from .measures.scores import brier as brier
 from .measures.scores import deviance as deviance
 from .measures.scores import log_loss as log_loss
+from .measures.stability import PsiBands as PsiBands
 from .measures.stability import psi as psi
+from .measures.stability import psi_table as psi_table
 from .measures.tables import Table as Table
 from .measures.uncertainty import compare as compare
 from .measures.uncertainty import interval as interval
 from .records import Estimate as Estimate
 from .validation.loading import load as load
+from .validation.monitoring import monitor as monitor
 from .validation.results import Pack as Pack
 from .validation.results import Validation as Validation
 from .validation.results import Verdict as Verdict

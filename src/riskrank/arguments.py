@@ -42,10 +42,14 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     demo = commands.add_parser("demo", help="simulate a book, validate it and write a report")
-    demo.add_argument("book", nargs="?", choices=["motor", "credit"], default="motor")
+    demo.add_argument("book", nargs="?", choices=["motor", "credit", "drift"], default="motor")
     demo.add_argument("--full", action="store_true", help=_FULL_HELP)
 
     _add_run(commands, "validate", "validate the models in a scored file", "--target TARGET --predicted COL")
+
+    _add_run(
+        commands, "monitor", "compare new rows with a saved result, with or without outcomes", "--baseline FILE.json"
+    )
 
     inequality = commands.add_parser("inequality", help="the economists' Gini of a column")
     inequality.add_argument("file", metavar="FILE", help=_FILE_HELP)

@@ -10,7 +10,7 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 from riskrank.arguments import parse
 from riskrank.errors import InputError, UndefinedError
@@ -62,7 +62,8 @@ def _unwinding_when_terminated() -> Iterator[None]:
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         given = parse(sys.argv[1:] if arguments is None else arguments)
-        status = {"demo": _demo, "validate": _validate, "inequality": _inequality}[given.pop("command")](given)
+        commands = {"demo": _demo, "validate": _validate, "monitor": _monitor, "inequality": _inequality}
+        status = commands[given.pop("command")](given)
         sys.stdout.flush()
     except (InputError, UndefinedError) as error:
         _tell(f"riskrank: {error}")
@@ -81,15 +82,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _validate(given: dict[str, Any]) -> int:
-    as_json, full = given.pop("json", False), given.pop("full")
-    if given["file"] and not any(given.get(name) for name in ("target", "predicted", "settings")):
+    if given["file"] and not any(given.get(name) for name in ("target", "predicted", "settings", "baseline")):
         return _advise(given)
+    return _carry_out(given, "validate")
+
+
+def _monitor(given: dict[str, Any]) -> int:
+    return _carry_out(given, "monitor")
+
+
+def _carry_out(given: dict[str, Any], verb: Literal["validate", "monitor"]) -> int:
+    as_json, full, out = given.pop("json", False), given.pop("full"), given.pop("out")
     with _progress_shown():
-        from riskrank.validation.plan import plan
+        from riskrank.validation.monitoring import inherited
+        from riskrank.validation.plan import as_given, plan
         from riskrank.validation.run import carry_out
 
-        out = given.pop("out")
-        result = carry_out(plan(given.pop("file"), given.pop("settings", None), out, given))
+        source, settings = given.pop("file"), given.pop("settings", None)
+        result = carry_out(plan(source, settings, out, given, inherited if verb == "monitor" else as_given), verb)
     if as_json:
         _print_json(result.to_dict())
     else:
@@ -115,12 +125,31 @@ def _advise(given: dict[str, Any]) -> int:
 
 
 def _demo(given: dict[str, Any]) -> int:
+    if given["book"] == "drift":
+        return _drift_demo(given["full"])
     from riskrank.demo import write_demo
 
     book, report, options = write_demo(given["book"])
     status = _validate(options | {"file": str(book), "out": [report], "full": given["full"]})
     print(f"\nThe simulated book is in {book} and its report in {report}. To repeat this run:\n")
     print(f"{command_line(Settings.from_options(options), str(book))} --out {report}")
+    return status
+
+
+def _drift_demo(full: bool) -> int:
+    from riskrank.demo import write_demo
+    from riskrank.validation.run import validate
+
+    (signed, _, options), (year, report, _) = write_demo("signed"), write_demo("drift")
+    baseline = signed.with_suffix(".json")
+    with _progress_shown():
+        validate(signed, out=baseline, **options)
+    status = _monitor({"file": str(year), "baseline": str(baseline), "period": "month", "out": [report], "full": full})
+    print(
+        f"\nThe simulated book that was signed off is in {signed}, and the year after it in {year}. To repeat this:\n"
+    )
+    print(f"{command_line(Settings.from_options(options), str(signed))} --out {baseline}")
+    print(f"riskrank monitor {year} --baseline {baseline} --period month --out {report}")
     return status
 
 

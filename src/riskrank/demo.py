@@ -68,11 +68,8 @@ def credit(loans: int = 40_000, seed: int = 7) -> Demo:
     year, channel = random.integers(2022, 2026, loans), random.choice(["Branch", "Broker", "Online"], loans)
     known = 0.85 * bureau + 0.45 * affordability
 
-    def chance(log_odds: Numbers) -> Numbers:
-        return np.asarray(1 / (1 + np.exp(-log_odds)))
-
-    default = random.random(loans) < chance(-3.7 + known + 0.5 * behaviour + 0.3 * (year == 2025))
-    scorecard = chance(-3.55 + 0.98 * known)
+    default = random.random(loans) < _chance(-3.7 + known + 0.5 * behaviour + 0.3 * (year == 2025))
+    scorecard = _chance(-3.55 + 0.98 * known)
     columns = {
         "loan_id": np.arange(1, loans + 1),
         "year": year,
@@ -80,7 +77,7 @@ def credit(loans: int = 40_000, seed: int = 7) -> Demo:
         "default": default.astype(int),
         "grade": np.array(list("ABCDEFG"))[np.digitize(scorecard, [0.008, 0.015, 0.025, 0.04, 0.07, 0.13])],
         "scorecard": np.maximum(scorecard.round(3), 0.001),
-        "gbm": chance(-3.63 + known + 0.42 * behaviour + random.normal(0, 0.1, loans)).round(5),
+        "gbm": _chance(-3.63 + known + 0.42 * behaviour + random.normal(0, 0.1, loans)).round(5),
     }
     options = {
         "target": "event",
@@ -96,13 +93,41 @@ def credit(loans: int = 40_000, seed: int = 7) -> Demo:
     )
 
 
+def signed(loans: int = 40_000, seed: int = 7, months: bool = False) -> Demo:
+    """A right scorecard. With ``months`` it is the next year, in which brokers grow and their loans are worse than
+    it says. The last three months have no outcome yet.
+    """
+    random = np.random.default_rng([seed, months])
+    month = np.sort(random.integers(1, 13, loans)) * months
+    through_broker = random.random(loans) < 0.2 + 0.03 * month
+    channel = np.where(through_broker, "Broker", random.choice(["Branch", "Online"], loans))
+    age = np.clip(20 + random.gamma(4.0, 5.5, loans), 20, 80).astype(int)
+    log_odds = -3.2 + 0.95 * random.normal(size=loans) - 0.02 * (age - 42) + 0.4 * through_broker
+    default = (random.random(loans) < _chance(log_odds + 0.6 * through_broker * months)).astype(int)
+    columns = {"loan_id": np.arange(1, loans + 1), "channel": channel, "age": age, "pd": _chance(log_odds).round(5)}
+    columns["default"] = np.where(month > 9, "", default.astype(str))
+    options = {"target": "event", "outcome": "default", "predicted": ["pd"], "by": ["channel", "age"], "cutoff": [0.1]}
+    dates = {"month": np.char.mod("2026-%02d", month)} if months else {}
+    return Demo(columns | dates, options | {"title": "Simulated consumer loans"})
+
+
+def drift(loans: int = 60_000, seed: int = 7) -> Demo:
+    return signed(loans, seed, months=True)
+
+
+def _chance(log_odds: Numbers) -> Numbers:
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
+
+
 def write_demo(name: str) -> tuple[Path, Path, dict[str, Any]]:
     """Write a book into the working folder under a free name. Returns its path, its report's and its options."""
-    demo = {"motor": motor, "credit": credit}[name]()
+    demo = {"motor": motor, "credit": credit, "signed": signed, "drift": drift}[name]()
     rows = zip(*(map(str, column.tolist()) for column in demo.columns.values()), strict=True)
     text = "".join(",".join(row) + "\n" for row in [list(demo.columns), *rows])
     stems = (f"riskrank-demo-{name}" + (f"-{number}" if number > 1 else "") for number in count(1))
-    stem = next(stem for stem in stems if not any(Path(stem + suffix).exists() for suffix in (".csv", ".html")))
+    stem = next(
+        stem for stem in stems if not any(Path(stem + suffix).exists() for suffix in (".csv", ".html", ".json"))
+    )
     try:
         with open(f"{stem}.csv", "x", encoding="utf-8") as file:
             file.write(text)

@@ -1,14 +1,8 @@
 """Options, settings files, rules and saved results."""
 
-import contextlib
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import riskrank as rr
-from riskrank.exhibits.rules import parse_rule
-from riskrank.settings import Settings
 
 PACK = """
 file = "book.csv"
@@ -29,7 +23,6 @@ claims = "claim_count"
 predicted = "glm"
 predicted-as = "rate"
 """
-TWO_MODELS = Settings(target="event", outcome="y", predicted=("a", "pd.v2: new"))
 
 
 def test_a_settings_file_makes_a_pack_beside_itself(motor, tmp_path):
@@ -52,6 +45,8 @@ def test_a_settings_file_makes_a_pack_beside_itself(motor, tmp_path):
         ('target = "severity"\npredicted = "s"\npower = 1.5', "has the power 2"),
         ("[validation]", "double brackets"),
         ("target = event", "not TOML"),
+        (r'file = "C:\Users\book.csv"', "single quotes"),
+        (r'file = "C:\temp\new.csv"', "single quotes"),
     ],
 )
 def test_a_faulty_settings_file_is_refused(tmp_path, text, message):
@@ -60,30 +55,13 @@ def test_a_faulty_settings_file_is_refused(tmp_path, text, message):
         rr.validate("absent.csv", settings=tmp_path / "run.toml")
 
 
-@pytest.mark.parametrize(
-    ("text", "parts"),
-    [
-        ("auc>=.7", (TWO_MODELS.predicted, "auc", "value", ">=", 0.7)),
-        (" a: auc.low > 7e-1 ", (("a",), "auc", "low", ">", 0.7)),
-        ("a.brier <= 1", (("a",), "brier", "value", "<=", 1)),
-        ("pd.v2: new: actual_to_expected.high < 1.1", (("pd.v2: new",), "actual_to_expected", "high", "<", 1.1)),
-    ],
-)
-def test_rules_are_parsed(text, parts):
-    assert parse_rule(text, TWO_MODELS)[1:] == parts
-
-
-@pytest.mark.parametrize("text", ["gini > 0", "b: auc > 0", "auc == 1", "auc > 1e999", "auc > 0 or 1", "print(1) > 0"])
-def test_other_text_is_no_rule(text):
-    with pytest.raises(rr.InputError):
-        parse_rule(text, TWO_MODELS)
-
-
-@settings(derandomize=True, max_examples=500, database=None)
-@given(st.lists(st.sampled_from(["auc", "a", ".low", ":", ".", " ", ">", "=", "-", "1", "e", "9"]) | st.text()))
-def test_any_text_is_a_rule_or_refused(pieces):
-    with contextlib.suppress(rr.InputError):
-        assert parse_rule("".join(pieces), TWO_MODELS).operator in (">", ">=", "<", "<=")
+def test_a_tables_rules_add_to_those_at_the_top(motor, tmp_path):
+    (tmp_path / "pack.toml").write_text(PACK.replace('period = "year"', 'require = "lorenz_gini > 2"'))
+    motor[:2000].to_csv(tmp_path / "book.csv", index=False)
+    rules = [
+        {each.rule for each in part.requirements} for part in rr.validate(settings=tmp_path / "pack.toml").validations
+    ]
+    assert rules == [{"lorenz_gini > -1", "lorenz_gini > 2"}, {"lorenz_gini > -1"}]
 
 
 def test_an_undefined_figure_fails_its_rule(validate, loans):

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,10 +27,20 @@ class Plan(NamedTuple):
     """Of a pack as a whole."""
 
 
-def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: Any, given: dict[str, Any]) -> Plan:
+def as_given(options: dict[str, Any]) -> list[dict[str, Any]]:
+    return [options]
+
+
+def plan(
+    source: object,
+    settings_file: "str | os.PathLike[str] | None",
+    out: Any,
+    given: dict[str, Any],
+    completed: Callable[[dict[str, Any]], list[dict[str, Any]]] = as_given,
+) -> Plan:
     """The caller's options override each ``[[validation]]`` table, which overrides the top of the file.
 
-    A table's rules are added to those at the top.
+    A table's rules are added to those at the top. ``completed`` turns each table's options into those of its runs.
     """
     shared, tables = _read(Path(settings_file).expanduser()) if settings_file is not None else ({}, [{}])
     outputs = shared.pop("out", [])
@@ -43,12 +54,12 @@ def plan(source: object, settings_file: "str | os.PathLike[str] | None", out: An
         named = merged.pop("file", None)
         if source is None and named is None:
             raise InputError("Name the file to validate, as the first argument or as file in the settings.")
-        runs.append((named if source is None else source, Settings.from_options(merged)))
+        runs += [(named if source is None else source, Settings.from_options(each)) for each in completed(merged)]
     paths = [Path(table) for table, _ in runs if isinstance(table, str | os.PathLike)]
+    paths += [Path(path) for _, each in runs for name in _FILES if (path := getattr(each, name))]
     if paths.count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Save it to a file to run several validations.")
     paths += [Path(settings_file)] if settings_file else []
-    paths += [Path(path) for _, each in runs for name in _FILES if (path := getattr(each, name))]
     title = (shared | given).get("title")
     inputs = [path.expanduser().absolute() for path in paths]
     return Plan(

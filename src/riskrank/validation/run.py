@@ -2,23 +2,28 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, Unpack, get_args
+from typing import Any, Literal, Unpack, get_args
 
 from riskrank.exhibits import EXHIBITS
 from riskrank.exhibits.common.exhibit import Exhibit
 from riskrank.exhibits.common.findings import Finding, Severity
 from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.rule_syntax import rules_in
 from riskrank.exhibits.common.scope import SCHEMA, scope_of
-from riskrank.exhibits.rules import parse_rule
+from riskrank.exhibits.monitoring.then_and_now import Decision
+from riskrank.exhibits.verdicts import Code
 from riskrank.inference.study import OUTCOME
 from riskrank.inputs.loading import open_book
 from riskrank.keywords import Keywords, taking_keywords
+from riskrank.measures.catalogue import catalogue, reported_for
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.preparation import portfolio_of
 from riskrank.progress import announce
 from riskrank.settings import Settings
 from riskrank.shell import command_line
-from riskrank.validation.document import PackDocument, blank, document_of
+from riskrank.validation.baselines import baseline_for, on_frozen_bands, read_as_before
+from riskrank.validation.document import PackDocument, blank, document_of, json_schema
+from riskrank.validation.outline import check_report_words
 from riskrank.validation.plan import Plan, plan
 from riskrank.validation.results import Pack, Validation
 
@@ -49,17 +54,18 @@ def validate(
     return carry_out(plan(source, settings, out, dict(options)))
 
 
-def carry_out(planned: Plan) -> Validation | Pack:
+def carry_out(planned: Plan, verb: Literal["validate", "monitor"] = "validate") -> Validation | Pack:
     """Whatever can be refused without the data is refused first."""
+    check_report_words([settings for _, settings in planned.runs])
     for _, settings in planned.runs:
-        for rule in settings.require:
-            parse_rule(rule, settings)
+        _check_rules(settings)
+    baselines = [baseline_for(settings) for _, settings in planned.runs]
     if planned.out:
         from riskrank.report.saving import check_destination
 
         for path in planned.out:
             check_destination(path, planned.inputs)
-    documents = [document_of(_run(source, settings)) for source, settings in planned.runs]
+    documents = [document_of(_run(*run, baseline, verb)) for run, baseline in zip(planned.runs, baselines, strict=True)]
     result: Validation | Pack = Validation(documents[0], planned.inputs)
     if len(documents) > 1:
         result = Pack(PackDocument(schema=SCHEMA, validations=documents, title=planned.title), planned.inputs)
@@ -69,10 +75,26 @@ def carry_out(planned: Plan) -> Validation | Pack:
     return result
 
 
-def _run(source: object, settings: Settings) -> Result:
-    command = command_line(settings, os.fspath(source)) if isinstance(source, str | os.PathLike) else None
-    with open_book(source, settings) as book:
-        return result_of(portfolio_of(book, settings), command)
+def _check_rules(settings: Settings) -> None:
+    for rule in rules_in(settings):
+        if isinstance(rule.limit, tuple):
+            codes = get_args(Code if rule.figure == "verdict" else Decision)
+            if not set(rule.limit) <= set(codes):
+                raise rule.refusal(f"names no {rule.figure}. Use {', '.join(codes)}.")
+        elif rule.figure not in catalogue() and not rule.table and rule.part not in ("p", "statistic"):
+            stored = {name for each in json_schema()["$defs"].values() for name in each.get("properties", ())}
+            if rule.figure not in stored:
+                measures = ", ".join(measure.name for measure in reported_for(settings.predicts))
+                raise rule.refusal(f"names no figure. Use a column of the result's tables, or one of {measures}.")
+
+
+def _run(source: object, settings: Settings, baseline: Result | None, verb: str) -> Result:
+    command = command_line(settings, os.fspath(source), verb) if isinstance(source, str | os.PathLike) else None
+    reading = read_as_before(settings, baseline) if baseline else settings
+    with open_book(source, reading, outcome_optional=verb == "monitor") as book:
+        portfolio = portfolio_of(on_frozen_bands(book, baseline) if baseline else book, settings)
+        portfolio.baseline = baseline
+        return result_of(portfolio, command)
 
 
 def result_of(portfolio: Portfolio, command: str | None = None) -> Result:
@@ -95,7 +117,10 @@ def result_of(portfolio: Portfolio, command: str | None = None) -> Result:
         return kind.compute(portfolio, result).stored() if kind in kinds else blank(kind)
 
     skipped = {kind.key(): reason for kind, reason in unmet.items() if reason}
-    result = Result(scope_of(portfolio, command), tuple(model.name for model in portfolio.models), kinds, make, skipped)
+    scope = scope_of(portfolio, command)
+    if not portfolio.book.has_outcome:
+        scope = scope.replace(totals=scope.totals.replace(actual=None, rate=None))
+    result = Result(scope, tuple(model.name for model in portfolio.models), kinds, make, skipped)
     found = sorted((each.stored() for each in _findings(result, portfolio)), key=_urgency)
     result.findings = [each for each in found if each.severity != "passed"]
     result.checks_passed = [each for each in found if each.severity == "passed"]

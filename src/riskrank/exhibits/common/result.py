@@ -40,6 +40,10 @@ class Result:
     def exhibits(self, but: Sequence[type[Exhibit]] = ()) -> Iterator[Exhibit]:
         return (self[kind] for kind in self.kinds if kind not in but)
 
+    def counterpart(self, model: str) -> str:
+        """What a later model is compared with in this result: its namesake, or else the champion."""
+        return model if model in self.models else self.champion
+
     @property
     def champion(self) -> str:
         return self.models[0]

@@ -65,6 +65,10 @@ class ResultTable(Table):
     def columns(self) -> list[str]:
         return list(self._names)
 
+    @property
+    def records(self) -> list[Row]:
+        return self._rows
+
     def to_dict(self) -> dict[str, Numbers]:
         return {name: self[name] for name in self._names}
 

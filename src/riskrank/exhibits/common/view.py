@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from riskrank.exhibits.common.exhibit import Exhibit
 from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.tables import ResultTable
 from riskrank.measures.catalogue import catalogue
 from riskrank.records import Estimate, Record, Value
 from riskrank.report import formats
@@ -22,6 +24,14 @@ class View:
         self.result, self.medium, self.target = result, medium, result.target
         basis = result.scope.basis
         self.words = Words(basis.actual, basis.exposure, basis.rate, self.target.kind in ("events", "shares"))
+
+    def tables(self, but: Sequence[type[Exhibit]] = ()) -> dict[str, ResultTable]:
+        """Those of every exhibit."""
+        tables: dict[str, ResultTable] = {}
+        for exhibit in self.result.exhibits(but):
+            for name, table in exhibit.tables(self).items():
+                tables[name] = tables[name].joined(table) if name in tables else table
+        return {name: table for name, table in tables.items() if table.columns}
 
     def label(self, measure: str) -> str:
         return self.result.scope.definitions[measure].label

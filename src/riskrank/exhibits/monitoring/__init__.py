@@ -1,0 +1,1 @@
+"""What the exhibits of drift share."""
