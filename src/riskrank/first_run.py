@@ -97,7 +97,7 @@ def _described(source: Source, column: WantedColumn) -> _Column:
     def count(batch: Batch) -> Integers:
         return np.bincount(np.fmin(batch[key], len(texts)).astype(np.intp), minlength=len(texts) + 1)[:-1]
 
-    counts = sum(source.rows.scan(count, [key]), np.zeros(len(texts)))
+    counts: Floats = np.sum([np.zeros(len(texts)), *source.rows.scan(count, [key])], axis=0)
     if all(re.fullmatch(_PLAIN_NUMBER, text) for text in texts):
         return _of_numbers(column.name, [_summary(np.array([float(text or "nan") for text in texts]), counts)])
     levels, codes = levels_of(texts)
