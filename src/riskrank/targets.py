@@ -75,6 +75,19 @@ EVENT = Target(
     highest_rate=1.0,
     is_credit=True,
 )
-LGD = Target("lgd", "LGD", "shares", "outcome", None, "Realised", "Facilities", "LGD", power=0, is_credit=True)
+LGD = Target(
+    "lgd",
+    "LGD",
+    "shares",
+    "outcome",
+    None,
+    "Realised",
+    "Facilities",
+    "LGD",
+    # A verdict still rests on the Gini: rescaling moves the generalised AUC, and one segment may hold every estimate.
+    leading=("generalised_auc", "lorenz_gini", "actual_to_expected"),
+    power=0,
+    is_credit=True,
+)
 
 TARGETS = {target.name: target for target in (FREQUENCY, SEVERITY, PURE_PREMIUM, EVENT, LGD)}

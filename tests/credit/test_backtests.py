@@ -61,7 +61,7 @@ def test_each_against_its_definition(seed):
 def test_the_correlated_test_against_a_fine_grid_of_years(n, d, pd, correlation):
     year = np.linspace(-9, 9, 12_001)
     pd_of_year = stats.norm.cdf((stats.norm.ppf(pd) - np.sqrt(correlation) * year) / np.sqrt(1 - correlation))
-    expected = np.trapezoid(stats.binom.sf(d - 1, n, pd_of_year) * stats.norm.pdf(year), year)
+    expected = integrate.trapezoid(stats.binom.sf(d - 1, n, pd_of_year) * stats.norm.pdf(year), year)
     assert backtests.binomial_test(d, pd, trials=n, correlation=correlation).p == pytest.approx(expected, rel=1e-7)
 
 

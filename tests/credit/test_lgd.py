@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import riskrank as rr
 from riskrank.measures import lgd
 
 EDGES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
+each_form = pytest.mark.parametrize("measure", [lgd.generalised_auc, lgd.generalised_auc_on_pools])
 
 
 def facilities(seed, count=60):
@@ -35,14 +36,25 @@ def test_the_generalised_auc_against_all_pairs_and_scipy(seed):
     assert found == pytest.approx((stats.somersd(segments(estimated), segments(realised)).statistic + 1) / 2)
     assert found == lgd.generalised_auc(realised.astype(np.float32), estimated.astype(np.float32))
     exceeded = np.array([sum(value > pool for pool in set(estimated)) for value in realised])
-    assert lgd.generalised_auc(realised, estimated, pools=True) == pytest.approx(over_all_pairs(exceeded, estimated))
+    assert lgd.generalised_auc_on_pools(realised, estimated) == pytest.approx(over_all_pairs(exceeded, estimated))
 
 
-@pytest.mark.parametrize("pools", [False, True])
-def test_whole_weights_are_repeated_rows(pools):
+@each_form
+def test_whole_weights_are_repeated_rows(measure):
     realised, estimated, copies = facilities(0, 25)
-    repeated = lgd.generalised_auc(realised.repeat(copies)[::-1], estimated.repeat(copies)[::-1], pools=pools)
-    assert lgd.generalised_auc(realised, estimated, pools=pools, sample_weight=copies / 8) == pytest.approx(repeated)
+    repeated = measure(realised.repeat(copies)[::-1], estimated.repeat(copies)[::-1])
+    assert measure(realised, estimated, sample_weight=copies / 7) == pytest.approx(repeated)
+    assert rr.interval(measure, realised, estimated, sample_weight=copies / 7).value == pytest.approx(repeated)
+
+
+@each_form
+def test_errors_agree_with_the_bootstrap(measure):
+    realised, estimated, _ = facilities(0, 400)
+    rival = (estimated + np.random.default_rng(1).normal(0, 0.2, 400)).clip(0, 1).round(1)
+    for function, models in ((rr.interval, [estimated]), (rr.compare, [estimated, rival])):
+        analytic, drawn = (function(measure, realised, *models, method=each) for each in ("analytic", "bootstrap"))
+        assert analytic.value == pytest.approx(drawn.value)
+        assert analytic.se == pytest.approx(drawn.se, rel=0.1)
 
 
 def test_the_influence_is_the_derivative_and_gives_the_stated_error():
@@ -67,7 +79,7 @@ def test_loss_capture_against_the_areas_under_its_curves(seed):
     def gain(ranking):
         amounts = pd.DataFrame({"balance": balance, "loss": balance * realised}).groupby(-ranking).sum()
         curve = np.vstack([[0, 0], amounts.cumsum() / amounts.sum()])
-        return np.trapezoid(curve[:, 1], curve[:, 0]) - 0.5
+        return integrate.trapezoid(curve[:, 1], curve[:, 0]) - 0.5
 
     assert lgd.loss_capture(realised, estimated, balance=balance) == pytest.approx(gain(estimated) / gain(realised))
     assert lgd.loss_capture(realised, np.full(60, 0.4), balance=balance) == 0
@@ -76,7 +88,8 @@ def test_loss_capture_against_the_areas_under_its_curves(seed):
 def test_the_small_business_loans(shared):
     loans = pd.read_csv(shared / "data" / "sba_lgd.csv")
     assert lgd.lgd_t_test(loans.lgd, loans.lgd_low).statistic == pytest.approx(5.325874, abs=1e-6)
-    assert lgd.generalised_auc(loans.lgd, loans.lgd_model) == pytest.approx(0.731733, abs=1e-6)
+    found = rr.interval(lgd.generalised_auc, loans.lgd, loans.lgd_model)
+    assert (found.value, found.se) == pytest.approx((0.731733, 0.012390), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +99,7 @@ def test_the_small_business_loans(shared):
         (lambda: lgd.lgd_t_test([0.5, 0.8, 0.3], [0.4, 0.7, 0.2]), rr.UndefinedError, "different distances"),
         (lambda: lgd.lgd_t_test([0.5, None], [0.4, 0.4]), rr.InputError, "missing"),
         (lambda: lgd.generalised_auc([0.1, 0.9], [0.41, 0.45]), rr.UndefinedError, "same segment"),
-        (lambda: lgd.generalised_auc(np.ones(30), np.arange(30) / 30, pools=True), rr.InputError, "30 distinct"),
+        (lambda: lgd.generalised_auc_on_pools(np.ones(30), np.arange(30) / 30), rr.InputError, "20 distinct"),
         (lambda: lgd.loss_capture([0.1, 0.9], [0.2, 0.4], balance=[5, -1]), rr.InputError, "balance is negative"),
     ],
 )

@@ -1,40 +1,70 @@
 """Rating grades, and the tests of predicted default rates."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Self
 
 import numpy as np
 
-from riskrank.errors import UndefinedError
+from riskrank.exhibits.common.backtests import (
+    ADJUSTED_TEST,
+    SINGLE_TEST,
+    Tested,
+    against_initial,
+    fall_findings,
+    ignored_options,
+    marks_explained,
+    status_column,
+    table_of_tests,
+    tests_shown,
+    unweighted_note,
+)
 from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, Exhibit, PerModel
 from riskrank.exhibits.common.findings import Finding, first_few, in_words, note, passed, warning
+from riskrank.exhibits.common.rating import (
+    GRADES,
+    PORTFOLIO,
+    SECTION,
+    Grade,
+    GradeSums,
+    governing_test,
+    grade_columns,
+    grade_sums,
+    names_of,
+    order_of,
+    tested_grades,
+)
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, records_of, row_of, rows_by_model
-from riskrank.exhibits.common.view import View, cell, labels, numbers
+from riskrank.exhibits.common.tables import ResultTable, rows_by_model
+from riskrank.exhibits.common.view import View, labels, numbers
+from riskrank.exhibits.default_history import DefaultHistory
 from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.estimates import Estimates
-from riskrank.inference.multiplicity import holm
 from riskrank.inference.study import Study
-from riskrank.inputs.book import Factor
-from riskrank.inputs.labels import MISSING
+from riskrank.inputs.wording import counted
 from riskrank.measures import credit
 from riskrank.measures.roc import AUC
-from riskrank.options import flag
 from riskrank.portfolio import thresholds
-from riskrank.portfolio.by_level import levels_in
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.ranking.ratios import ratio
-from riskrank.ranking.rows import Batch, Floats
-from riskrank.records import Estimate, Record, Value
+from riskrank.ranking.rows import Batch
+from riskrank.records import Estimate, Record
 from riskrank.report import charts
-from riskrank.report.blocks import Block, Cell, Column, Figure, Number, ReportTable, Section
+from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.drawing import Chart
-from riskrank.report.formats import FINE, FRACTION, P_VALUE
+from riskrank.report.formats import percentages
+from riskrank.settings import Settings
 
+UPPER_PD_LEVEL = 0.9
+LOW_DEFAULTS = 20
+"""With fewer, a bound on the PD says more than a test of it."""
 _TESTS = {
+    "jeffreys": "Jeffreys, portfolio",
+    "correlated_binomial": "Correlated binomial, portfolio",
+    "normal": "Normal, over the periods",
     "hosmer_lemeshow": "Hosmer-Lemeshow",
     "spiegelhalter": "Spiegelhalter",
-    "reference_auc": "AUC against the reference",
+    "reference_auc": "Fall in the AUC on the predictions",
+    "reference_auc_on_grades": "Fall in the AUC on the grades",
 }
 _CREDIT_BANDS = (
     (0.2, "below weak"),
@@ -46,30 +76,25 @@ _CREDIT_BANDS = (
 )
 
 
-class Grade(Record):
-    grade: str
-    trials: int
-    events: int
-    mean_pd: Value
-    observed_rate: Value
-    jeffreys_p: Value
-    binomial_p: Value
-
-
-class Tested(Record):
-    statistic: Value
-    p: Value
-
-
 class CreditTests(Record):
+    """A test that was not run is None, and has its reason in ``not_run``."""
+
     portfolio: Grade
     auc_on_grades: Estimate | None
     hosmer_lemeshow: Tested | None
     spiegelhalter: Tested | None
     reference_auc: Tested | None
+    reference_auc_on_grades: Tested | None = None
+    normal: Tested | None = None
+    not_run: dict[str, str] = {}
 
     def tests(self) -> dict[str, Tested]:
-        return {name: test for name, test in self.fields().items() if isinstance(test, Tested)}
+        whole = self.portfolio
+        pooled = {"jeffreys": whole.jeffreys_p, "correlated_binomial": whole.correlated_p}
+        found = {name: Tested(whole.observed_rate, p) for name, p in pooled.items() if p is not None}
+        found |= {name: test for name, test in self.fields().items() if isinstance(test, Tested)}
+        found |= {name: Tested.not_run(reason) for name, reason in self.not_run.items()}
+        return {name: found[name] for name in _TESTS if name in found}
 
 
 class Grades(Exhibit):
@@ -79,155 +104,228 @@ class Grades(Exhibit):
     grades: PerModel[list[Grade]]
     """Safest first."""
     credit: PerModel[CreditTests]
+    has_stated_order: bool = False
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
-        found = {model.name: _review(portfolio, model) for model in portfolio.models}
-        return cls(
-            {name: own[0] for name, own in found.items() if own[0]}, {name: own[1] for name, own in found.items()}
-        )
+        grade, grades, tests = portfolio.book.grade, {}, {}
+        auc_in_order = cache(partial(_auc_on_grades, portfolio))  # Most models put the grades in the same order.
+        for model, sums in grade_sums(portfolio, grade).items():
+            auc_on_grades = None
+            if grade:
+                order = order_of(portfolio, sums.obligors, sums.predicted)
+                grades[model.name] = _grades(portfolio, model, sums)
+                auc_on_grades = auc_in_order(tuple(order.grades), tuple(order.ranks))
+            tests[model.name] = _tests(portfolio, result, model, sums, auc_on_grades)
+        return cls(grades, tests, bool(grade and grade.is_ordered))
 
     def findings(self, result: Result) -> Iterator[Finding]:
         settings = result.settings
-        ignored = [flag(name) for name in ("weight", "cluster") if getattr(settings, name)]
-        for model, tests in self.credit.items():
-            measures = result[Ranking].measures[model]
-            if not ignored:
-                yield from _low_grades(model, self.grades.get(model, []))
-            if tests.reference_auc and (tests.reference_auc.p or 0.0) < thresholds.REFERENCE_AUC.alpha:
-                auc = in_words(measures["auc"])
-                message = f"The AUC of {model} ({auc}) is below the reference of {settings.reference_auc:g}."
-                yield warning("below_reference_auc", model, message, "Find out what has changed since then.")
+        for model, own in self.credit.items():
+            measures, tests = result[Ranking].measures[model], own.tests()
+            if not ignored_options(settings):
+                yield from _low_grades(model, self.grades.get(model, []), settings)
+            forms = {
+                "AUC on the predictions": (measures["auc"], tests["reference_auc"]),
+                "AUC on the grades": (own.auc_on_grades, tests["reference_auc_on_grades"]),
+            }
+            yield from fall_findings(model, forms)
             if settings.field and (accuracy := measures["accuracy_ratio"].value) is not None:
                 yield _by_convention(model, accuracy)
-        if ignored:
-            message = (
-                "The grade table and the Jeffreys, binomial, Hosmer-Lemeshow and Spiegelhalter tests count each row "
-                f"once, as independent, and ignore {' and '.join(ignored)}. No finding rests on them."
-            )
-            advice = "Disregard them if the weights undo a sampling, or if the rows of a cluster default together."
-            yield note("unweighted_tests", None, message, advice)
+        yield from unweighted_note(settings, "The grade table and the tests of PD, concentration and migration")
+
+    def sentence(self, result: Result) -> str | None:
+        whole = self.credit[result.champion].portfolio
+        if whole.events >= LOW_DEFAULTS or whole.upper_pd is None or ignored_options(result.settings):
+            return None
+        return (
+            f"With {counted(whole.events, 'default')} among {counted(whole.trials, 'obligor')}, the portfolio's PD is "
+            f"at most {percentages([whole.upper_pd]).text(whole.upper_pd)}, at {UPPER_PD_LEVEL:.0%} confidence and "
+            "if defaults are independent."
+        )
 
     def sections(self, view: View) -> Iterator[Section]:
-        blocks: list[Block] = [*map(Figure, self._charts(view))]
-        blocks += [self._grades_table(view, model, grades) for model, grades in self._shown().items()]
-        if rows := [(model, *row) for model, tests in self.credit.items() for row in _test_rows(tests)]:
-            columns = map(Column, ("Model", "Test", "Statistic", "p"), zip(*rows, strict=True))
-            blocks.append(ReportTable("Tests", list(columns), ["A small p is evidence against the model."], keys=2))
-        lead = "Predicted probabilities are tested against the events that followed."
-        yield Section("Grades and tests" if self.grades else "Tests", lead, blocks)
+        shown = self._shown()
+        blocks: list[Block] = [Figure(chart, is_detail=at > 0) for at, chart in enumerate(self._charts(view))]
+        blocks += [self._grades_table(view, model, is_detail=at > 0) for at, model in enumerate(shown)]
+        blocks += [self._sizes_table(view, model) for model in list(shown)[:1]]
+        tests = tests_shown("Tests", self._tests(), _TESTS)
+        tests.notes = [
+            *tests.notes,
+            *(
+                f"The AUC of {model} on the grades is {in_words(own.auc_on_grades)}."
+                for model, own in self.credit.items()
+                if own.auc_on_grades
+            ),
+        ]
+        lead = "Predicted probabilities are tested against the defaults that followed."
+        yield Section(SECTION if self.grades else "Tests", lead, [*blocks, tests])
 
     def tables(self, view: View) -> dict[str, ResultTable]:
-        tests = (
-            row_of(test, model=model, test=name)
-            for model, own in self.credit.items()
-            for name, test in own.tests().items()
-        )
+        columns = "model", *Grade.__struct_fields__
         return {
-            "grades": ResultTable(rows_by_model(self.grades), lambda: self._charts(view)),
-            "tests": ResultTable(tests, "p"),
+            "grades": ResultTable(rows_by_model(self.grades), lambda: self._charts(view), columns),
+            "tests": table_of_tests(self._tests()),
         }
 
-    def _shown(self) -> dict[str, list[Grade]]:
+    def _tests(self) -> dict[str, dict[str, Tested]]:
+        return {model: own.tests() for model, own in self.credit.items()}
+
+    def _shown(self) -> list[str]:
         """A score states no PD, so its grades would only repeat the counts."""
-        return {
-            model: grades for model, grades in self.grades.items() if any(row.mean_pd for row in grades)
-        } or self.grades
+        with_pd = [model for model, grades in self.grades.items() if any(row.mean_pd for row in grades)]
+        return with_pd or list(self.grades)
 
     def _charts(self, view: View) -> Iterator[Chart]:
-        for model, grades in self._shown().items():
-            rows = view.some(grades, "grades")[0]
+        for model in self._shown():
+            rows = view.some(self.grades[model], "grades")[0]
             yield charts.grades(view.drawn(model, rows), view.words, [row.grade for row in rows])
 
-    def _grades_table(self, view: View, model: str, grades: Sequence[Grade]) -> ReportTable:
-        shown, fewer = view.some(grades, "grades")
-        rows = [*shown, self.credit[model].portfolio]
-        rate = view.rate_style(row.observed_rate for row in rows)
+    def _rows(self, view: View, model: str) -> tuple[list[Grade], str]:
+        shown, fewer = view.some(self.grades[model], "grades")
+        return [*shown, self.credit[model].portfolio], fewer
+
+    def _grades_table(self, view: View, model: str, *, is_detail: bool) -> ReportTable:
+        rows, fewer = self._rows(view, model)
+        settings, marks = view.result.settings, [row.status for row in rows]
+        order = "in the scale's order" if self.has_stated_order else "by mean prediction; give --scale to fix the order"
+        notes = [f"Safest grade first, {order}. A small p means more defaults than the PD allows."]
+        if any(marks):
+            notes.append(marks_explained(governing_test(settings), "grades"))
+        if settings.correlation and settings.period:
+            notes.append("The correlated test here treats all the periods as one year, which is lenient.")
+        columns = [labels("Grade", [row.grade for row in rows]), *grade_columns(rows), status_column(marks)]
+        return ReportTable(f"Grades: {model}", columns, [*notes, fewer], is_detail=is_detail)
+
+    def _sizes_table(self, view: View, model: str) -> ReportTable:
+        rows, fewer = self._rows(view, model)
+        rate = percentages([rate for row in rows for rate in (row.scale_pd, row.upper_pd)])
         columns = [
             labels("Grade", [row.grade for row in rows]),
-            numbers("Obligors", [row.trials for row in rows]),
-            numbers("Defaults", [row.events for row in rows]),
-            numbers("Mean PD", [row.mean_pd for row in rows], rate),
-            numbers("Observed rate", [row.observed_rate for row in rows], rate),
-            numbers("Jeffreys p", [row.jeffreys_p for row in rows], P_VALUE),
-            numbers("Binomial p", [row.binomial_p for row in rows], P_VALUE),
+            numbers("Share of obligors", [row.trials / (rows[-1].trials or 1) for row in rows], percentages),
+            numbers("Balance", [row.balance for row in rows]),
+            numbers("Defaulted balance", [row.defaulted_balance for row in rows]),
+            numbers("PD of the scale", [row.scale_pd for row in rows], rate),
+            numbers("Upper PD", [row.upper_pd for row in rows], rate),
         ]
+        meaning = (
+            f"Upper PD is the {UPPER_PD_LEVEL:.0%} bound of Pluto and Tasche, which pools a grade with all riskier "
+            "ones and takes defaults to be independent. It is meant for portfolios with few defaults."
+        )
+        is_detail = rows[-1].events >= LOW_DEFAULTS
         return ReportTable(
-            f"Grades: {model}", columns, ["Safest grade first. A small p means that the PD is too low.", fewer]
+            "Size and upper PD of each grade",
+            columns,
+            [meaning if rows[-1].upper_pd else "", fewer],
+            is_detail=is_detail,
         )
 
 
-def _review(portfolio: Portfolio, model: Model) -> tuple[list[Grade], CreditTests]:
-    grade, key, rated, has_pd = portfolio.book.grade, model.key, portfolio.conventions.rated[1], not model.no_rates
-    names = np.array(grade.levels if grade else ["all"], object)
-
-    def terms(batch: Batch) -> list[Floats]:
-        obligors, defaults = batch["count"], batch["count"] * (batch["actual"] > 0)
-        at_risk = batch[rated] > 0
-        brier = credit.spiegelhalter_terms(obligors * at_risk, defaults * at_risk, batch[key])
-        return [obligors, defaults, obligors * batch[key], *brier]
-
-    totals = portfolio.sums(["actual", "count", key, rated], terms, grade)
-    risk = ratio(totals[2], totals[0]) + 0.0
-    order = [at for at in risk.argsort(kind="stable") if totals[0, at]]
-    order.sort(key=lambda at: names[at] == MISSING)
-    (obligors, defaults, expected), overall = totals[:3, order], totals.sum(axis=1)
-    auc, reference = portfolio.figure(model, AUC), portfolio.settings.reference_auc
-    tests = CreditTests(
-        portfolio=_tested(["Portfolio"], overall[:3, None], has_pd)[0],
-        auc_on_grades=_auc_on_grades(portfolio, grade, risk) if grade else None,
-        hosmer_lemeshow=_test(credit.hosmer_lemeshow, obligors, defaults, expected / obligors)
-        if has_pd and grade
-        else None,
-        spiegelhalter=_test(credit.spiegelhalter, *overall[3:]) if has_pd else None,
-        reference_auc=_test(credit.reference_auc_test, auc.value, auc.se, reference) if reference and auc.se else None,
+def _grades(portfolio: Portfolio, model: Model, sums: GradeSums) -> list[Grade]:
+    grade, scale, correlation = portfolio.book.grade, portfolio.book.scale, portfolio.settings.correlation
+    assert grade is not None
+    order = order_of(portfolio, sums.obligors, sums.predicted)
+    listed, names = sums.at(order.listed), names_of(grade, order.listed)
+    counts = listed.counts(model)
+    bounds = credit.most_prudent_pd(sums.obligors[order.grades], sums.defaults[order.grades], UPPER_PD_LEVEL)
+    return tested_grades(
+        Grade,
+        counts,
+        credit.correlated_p(*counts, correlation) if correlation else None,
+        grade=names,
+        upper_pd=[*bounds, *[None] * len(order.others)],
+        scale_pd=scale and map(dict(zip(scale.grades, scale.pd, strict=True)).get, names),
+        **listed.balances(portfolio),
     )
-    return _tested(names[order], totals[:3, order], has_pd) if grade else [], tests
 
 
-def _tested(names: Any, totals: Floats, has_pd: bool) -> list[Grade]:
-    obligors, defaults, expected = totals
-    mean_pd = np.minimum(expected / obligors, 1) if has_pd else np.full(len(obligors), np.nan)
-    columns = {
-        "grade": names,
-        "trials": obligors.astype(np.int64),
-        "events": defaults.astype(np.int64),
-        "mean_pd": mean_pd,
-        "observed_rate": defaults / obligors,
-        "jeffreys_p": credit.jeffreys_p(obligors, defaults, mean_pd),
-        "binomial_p": credit.binomial_p(obligors, defaults, mean_pd) if has_pd else mean_pd,
+def _tests(
+    portfolio: Portfolio, result: Result, model: Model, sums: GradeSums, auc_on_grades: Estimate | None
+) -> CreditTests:
+    whole, baseline, no_grades = sums.pooled(), portfolio.baseline, Tested.not_run(GRADES.otherwise)
+    history = result[DefaultHistory].history.get(model.name)
+    tests = {
+        "normal": history.normal if history else Tested.not_run("No --period was given."),
+        "hosmer_lemeshow": Tested.of(lambda: credit.hosmer_lemeshow(*sums.counts(model)))
+        if auc_on_grades
+        else no_grades,
+        "spiegelhalter": Tested.of(lambda: credit.spiegelhalter(whole.brier_excess[0], whole.brier_variance[0])),
     }
-    return records_of(Grade, columns)
-
-
-def _test(test: Callable[..., tuple[float, float]], *arguments: Any) -> Tested | None:
-    try:
-        return Tested(*test(*arguments))
-    except UndefinedError:
-        return None
-
-
-def _auc_on_grades(portfolio: Portfolio, grade: Factor, risk: Floats) -> Estimate:
-    levels = levels_in(grade)
-    rows = portfolio.rows.extend(lambda batch: {"risk": risk[levels.of(batch)]}, levels.reads, ["risk"])
-    study = Study(rows.select([*portfolio.unit_columns, "risk"]), portfolio.conventions)
-    return Estimates(study.run({"risk": [AUC]}, names={"risk": "grade"}), no_intervals=portfolio.grouped).estimate(
-        "risk", AUC
+    if model.no_rates:
+        tests = dict.fromkeys(["jeffreys", *tests], Tested.not_run(model.no_rates))
+    tests["reference_auc"] = against_initial(
+        portfolio, model, portfolio.figure(model, AUC), lambda name: baseline[Ranking].measures[name]["auc"]
+    )
+    tests["reference_auc_on_grades"] = (
+        against_initial(portfolio, model, auc_on_grades, lambda name: baseline[Grades].credit[name].auc_on_grades)
+        if auc_on_grades
+        else no_grades
+    )
+    row = tested_grades(
+        Grade,
+        whole.counts(model),
+        whole.mixed_p(model, portfolio.settings.correlation),
+        grade=[PORTFOLIO],
+        adjusted_p=None,
+        status=None,
+        upper_pd=credit.most_prudent_pd(whole.obligors, whole.defaults, UPPER_PD_LEVEL),
+        **whole.balances(portfolio),
+    )[0]
+    stored = {name: None if test.reason else test for name, test in tests.items() if name != "jeffreys"}
+    return CreditTests(
+        row, auc_on_grades, **stored, not_run={name: test.reason for name, test in tests.items() if test.reason}
     )
 
 
-def _low_grades(model: str, grades: Sequence[Grade]) -> Iterator[Finding]:
-    tested = [grade for grade in grades if grade.jeffreys_p is not None]
-    low = [
-        f"{grade.grade} ({grade.mean_pd:.2%} against {grade.observed_rate:.2%} observed)"
-        for grade, p in zip(tested, holm([grade.jeffreys_p or 0.0 for grade in tested]), strict=True)
-        if p < thresholds.GRADE_PD.alpha
-    ]
+def _auc_on_grades(portfolio: Portfolio, grades: Sequence[int], ranks: Sequence[float]) -> Estimate:
+    """Obligors without a rating are left out."""
+    grade = portfolio.book.grade
+    assert grade is not None
+    column, rank_of, amounts = grade.column, np.full(len(grade.levels or ()), -1.0), ["actual", "exposure", "count"]
+    rank_of[list(grades)] = ranks
+
+    def ranked(batch: Batch) -> Batch:
+        rank = rank_of[batch[column].astype(np.intp)]
+        return {"rank": rank} | {name: batch[name] * (rank >= 0) for name in amounts}
+
+    rows = portfolio.rows.select([*portfolio.unit_columns, column]).extend(
+        ranked, [column, *amounts], ["rank", *amounts]
+    )
+    study = Study(rows.select([*portfolio.unit_columns, "rank"]), portfolio.conventions)
+    study.run({"rank": [AUC]}, names={"rank": "grade"})
+    return Estimates(study, no_intervals=portfolio.grouped).estimate("rank", AUC)
+
+
+def _low_grades(model: str, grades: Sequence[Grade], settings: Settings) -> Iterator[Finding]:
+    low = [grade for grade in grades if grade.is_too_low]
+    singly = [grade.grade for grade in grades if grade.status in ("amber", "red") and not grade.is_too_low]
+    test = governing_test(settings)
     if low:
-        message = f"The PD of {model} is too low in {'grade' if len(low) == 1 else 'grades'} {first_few(low)}."
-        yield warning("grade_pd_too_low", model, message, "Recalibrate the PD there.")
-    elif tested:
-        yield passed("grade_pd_too_low", model, "No grade's PD is clearly too low.")
+        named = first_few([f"{grade.grade} ({grade.rates_in_words})" for grade in low])
+        message = (
+            f"Defaults exceed the PD of {model} in {'grade' if len(low) == 1 else 'grades'} {named}, by the {test} "
+            f"test at {ADJUSTED_TEST.alpha:.0%} adjusted for the number of grades."
+        )
+        if singly:
+            message += f" Taken singly at {SINGLE_TEST:.0%}, it also fails in {first_few(singly)}."
+        if settings.correlation:
+            message += f" A bad year does not explain that, at an asset correlation of {settings.correlation:g}."
+            advice = "Review the long-run PD of those grades."
+        else:
+            message += " That is true of the defaults observed, and does not show that a long-run PD is wrong."
+            advice = (
+                "If the PD is meant for this window, find the cause. If it is a long-run PD, pass --correlation, "
+                "which allows for good and bad years."
+            )
+        yield warning("grade_pd_too_low", model, message, advice, sum(grade.excess for grade in low))
+    elif singly:
+        message = (
+            f"Taken singly at {SINGLE_TEST:.0%}, the PD of {model} fails the {test} test in {first_few(singly)}. "
+            f"No gap is both material and clear at {ADJUSTED_TEST.alpha:.0%} adjusted for the number of grades."
+        )
+        yield note("grade_fails_singly", model, message, "See whether the same grades fail at the next review.")
+    elif any(grade.status for grade in grades):
+        yield passed("grade_pd_too_low", model, f"No grade fails the {test} test.")
 
 
 def _by_convention(model: str, accuracy: float) -> Finding:
@@ -235,17 +333,5 @@ def _by_convention(model: str, accuracy: float) -> Finding:
         message = f"An accuracy ratio of {accuracy:.3f} for {model} is unusually high in consumer credit."
         return warning("possible_leakage", model, message, "Check that no input was recorded after the default.")
     words = next(words for limit, words in _CREDIT_BANDS if accuracy < limit)
-    return note(
-        "credit_band",
-        model,
-        f"By consumer-credit convention, the accuracy ratio of {model} ({accuracy:.3f}) is {words}.",
-    )
-
-
-def _test_rows(tests: CreditTests) -> Iterator[tuple[str, Cell, Cell]]:
-    if tests.portfolio.jeffreys_p is not None:
-        yield "Jeffreys, portfolio", "", Number(tests.portfolio.jeffreys_p, P_VALUE)
-    for name, test in tests.tests().items():
-        yield _TESTS[name], Number(test.statistic, FRACTION), Number(test.p, P_VALUE)
-    if tests.auc_on_grades:
-        yield "AUC on the grades", cell(tests.auc_on_grades, FINE), ""
+    message = f"By consumer-credit convention, the accuracy ratio of {model} ({accuracy:.3f}) is {words}."
+    return note("credit_band", model, message)

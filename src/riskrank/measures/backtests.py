@@ -1,15 +1,18 @@
-"""The tests of predicted default rates, on obligors or on a table of counts."""
+"""The tests of a PD model, on obligors or on a table of counts."""
 
+from collections.abc import Callable
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskrank.errors import UndefinedError
+from riskrank.errors import InputError, UndefinedError
 from riskrank.inputs.arrays.columns import ArrayLike, as_labels, check_aligned, check_length, refuse
 from riskrank.inputs.arrays.sample import checked
 from riskrank.measures import credit
+from riskrank.measures.catalogue import record_of
 from riskrank.measures.credit import Backtest
+from riskrank.measures.uncertainty import interval
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Floats
 from riskrank.scalars import fraction
@@ -131,6 +134,28 @@ def normal_test(
     (1.224745, 0.110336)
     """
     return credit.normal(*_checked_by(period, "period", actual, predicted, trials, event))
+
+
+def reference_test(
+    measure: Callable[..., float], actual: ArrayLike, predicted: ArrayLike, *, reference: float, **keywords: Any
+) -> Backtest:
+    """Whether a ranking measure, such as ``auc`` or ``generalised_auc``, has fallen below its initial value.
+
+    The statistic is z = (reference - value) / se, and p its normal upper tail. The ``reference`` is taken as exact. The
+    standard error, the further keywords and the errors are those of ``interval``. For the AUC on grades, pass each
+    grade's position on the scale as ``predicted``.
+
+    Source: ECB, Instructions for reporting the validation results of internal models (2019).
+
+    >>> import riskrank as rr
+    >>> round(reference_test(rr.auc, [0, 0, 0, 1, 1], [1, 2, 3, 2, 4], reference=0.9).p, 6)
+    0.301666
+    """
+    if (record := record_of(measure)).scale != "rank":
+        raise InputError(f"{record.name} does not measure ranking. Pass one that does, such as auc.")
+    reference = fraction(reference, "reference")
+    found = interval(measure, actual, predicted, **keywords)
+    return credit.fall_from(reference, found.value, found.se)
 
 
 def upper_pd(actual: ArrayLike, *, trials: ArrayLike, level: float = 0.9) -> Floats:

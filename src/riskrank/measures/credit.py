@@ -58,7 +58,7 @@ def correlated_p(obligors: Floats, defaults: Floats, mean_pd: Floats, correlatio
 
 def swing_terms(count: Floats, exposure: Floats, actual: Floats, pd: Floats) -> list[Floats]:
     """Each row's part in the sums that ``swing_p`` takes. ``exposure`` and ``actual`` are weighted."""
-    return [count, exposure, actual, exposure * pd, exposure * _sensitivity(pd)]
+    return [count, exposure, actual, exposure * pd, exposure * sensitivity_of(pd)]
 
 
 def swing_p(totals: Floats, correlation: float) -> tuple[Floats, Floats]:
@@ -69,13 +69,13 @@ def swing_p(totals: Floats, correlation: float) -> tuple[Floats, Floats]:
     obligors, exposure, *sums = totals
     with np.errstate(all="ignore"):
         rate, mean_pd, sensitivity = (total / exposure for total in sums)
-        equivalent = correlation * np.square(sensitivity / _sensitivity(mean_pd))
+        equivalent = correlation * np.square(sensitivity / sensitivity_of(mean_pd))
     defaults = obligors * rate
     too_many = correlated_p(obligors, defaults, mean_pd, equivalent)
     return too_many, correlated_p(obligors, obligors - defaults, 1 - mean_pd, equivalent)
 
 
-def _sensitivity(pd: Floats) -> Floats:
+def sensitivity_of(pd: Floats) -> Floats:
     """Proportional to how fast a PD moves with the shared factor."""
     return np.asarray(np.exp(-np.square(ndtri(pd)) / 2))
 
@@ -135,7 +135,19 @@ def normal(obligors: Floats, defaults: Floats, mean_pd: Floats) -> Backtest:
     return Backtest(z, float(ndtr(-z)))
 
 
-def reference_auc_test(auc: float, se: float, reference: float) -> Backtest:
-    """z and its one-sided p, small when the AUC has fallen below a stated value."""
-    z = (reference - auc) / se
+def fall_from(reference: float, value: float, se: float) -> Backtest:
+    """z and its one-sided p, small when a measure has fallen below a stated value."""
+    z = (reference - value) / se
     return Backtest(z, float(ndtr(-z)))
+
+
+def inversion_p(safer: Floats, riskier: Floats) -> Floats:
+    """Small when a grade defaults more often than a riskier one. Each holds a row of obligors and one of defaults.
+
+    Given their total, the defaults are shared like the obligors, with the variance of draws without replacement.
+    """
+    obligors, defaults = safer + riskier
+    with np.errstate(all="ignore"):
+        surviving = 1 - defaults / obligors
+        p = betainc(safer[1] / surviving, riskier[1] / surviving + 1, safer[0] / obligors)
+        return np.where(safer[1] / safer[0] > riskier[1] / riskier[0], p, 1.0)

@@ -1,23 +1,28 @@
 """The tests of a realised share, such as loss given default or a conversion factor."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
 from riskrank.errors import InputError, UndefinedError
+from riskrank.inference.measure import Measure, Statistic
+from riskrank.inference.study import Study
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike, check_aligned
 from riskrank.inputs.arrays.sample import Sample, checked, sizes
 from riskrank.measures.credit import Backtest, studentised_mean
 from riskrank.measures.lorenz import normalized_gini
-from riskrank.ranking.rows import Floats, Integers, Numbers
+from riskrank.ranking.levels import Level, unique
+from riskrank.ranking.rows import Batch, Floats, Integers, Numbers, Rows
 
 SEGMENT_EDGES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0])
-SEGMENTS = len(SEGMENT_EDGES) + 1
-_LOWEST_IN_SEGMENT = np.minimum(SEGMENT_EDGES, SEGMENT_EDGES.astype(np.float32))
-"""In single precision, 0.7 and 0.9 are a little less than themselves."""
 MOST_POOLS = 20
-ONE_SEGMENT = "Every estimate is in the same segment, so no pair of facilities can be compared."
+_ROUNDING = 1e-12
+_LOWEST_IN_SEGMENT = np.minimum(SEGMENT_EDGES, SEGMENT_EDGES.astype(np.float32)) - _ROUNDING
+"""A value on an edge stays there, though 0.7 in single precision, or 1 - 0.9, is a little less than it should be."""
+ONE_CLASS = "Every estimate is in the same segment or pool, so no pair of facilities can be compared."
 NO_T = "The t-test needs two facilities whose realised values are at different distances from their estimates."
 
 
@@ -28,6 +33,33 @@ class Agreement(NamedTuple):
     """NaN if one row holds every facility."""
     influence: Floats
     """That of one facility in each cell. The variance is the sum of its squares over the facilities."""
+
+
+class Classes(NamedTuple):
+    """How estimates and outcomes are classed: by the lowest value of each class after the first."""
+
+    edges: Floats
+
+    @classmethod
+    def cut_at(cls, pool_estimates: Floats) -> "Classes":
+        return cls(pool_estimates + _ROUNDING)
+
+    @property
+    def size(self) -> int:
+        return len(self.edges) + 1
+
+    def of(self, values: Numbers) -> Integers:
+        return np.searchsorted(self.edges, values, "right")
+
+    def cells(self, realised: Numbers, estimated: Numbers) -> Integers:
+        """Each facility's place in the table of estimate by outcome, read row by row."""
+        return self.of(estimated) * self.size + self.of(realised)
+
+    def tables(self, cells: Integers, weights: Floats, count: int = 1) -> Floats:
+        return np.bincount(cells, weights, count * self.size**2).reshape(count, self.size, self.size).astype(np.float64)
+
+
+SEGMENTS = Classes(_LOWEST_IN_SEGMENT)
 
 
 def lgd_t_test(actual: ArrayLike, predicted: ArrayLike) -> Backtest:
@@ -51,29 +83,33 @@ def lgd_t_test(actual: ArrayLike, predicted: ArrayLike) -> Backtest:
     return Backtest(float(t), float(p))
 
 
-def generalised_auc(
-    actual: ArrayLike, predicted: ArrayLike, *, pools: bool = False, sample_weight: ArrayLike | None = None
-) -> float:
+def generalised_auc(actual: ArrayLike, predicted: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
     """How often two facilities with different estimates have their realised values in the same order.
 
-    Estimates and outcomes are put in 12 segments, closed on the left at 0.05, 0.1, 0.2 ... 1. With ``pools``, for a
-    model with at most 20 distinct estimates, each is its own class, and outcomes are cut at them, closed on the right.
-    Pairs tied on the estimate are dropped and those tied on the outcome count half, the reverse of ``concordance``.
-    A pair weighs the product of its weights. Raises ``UndefinedError`` if all estimates are in one class.
+    Estimates and outcomes are put in 12 segments, closed on the left at 0.05, 0.1, 0.2 ... 1. Pairs tied on the
+    estimate are dropped and those tied on the outcome count half, the reverse of ``concordance``. A pair weighs the
+    product of its weights. Raises ``UndefinedError`` if all estimates are in one segment.
 
     Source: ECB, Instructions for reporting the validation results of internal models (2019).
 
     >>> round(generalised_auc([0.1, 0.1, 0.2, 0.2, 0.3, 0.3], [0.1, 0.1, 0.1, 0.3, 0.3, 0.3]) * 18, 9)
     17.0
     """
+    return _statistic(checked(actual, predicted, sample_weight=sample_weight), SEGMENTS)(np.ones(1))
+
+
+def generalised_auc_on_pools(
+    actual: ArrayLike, predicted: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """``generalised_auc`` for a model with 20 distinct estimates or fewer, and an ``InputError`` for any other.
+
+    Each estimate is its own class, and the outcomes are cut at the estimates, closed on the right.
+
+    >>> generalised_auc_on_pools([0.41, 0.42, 0.42, 0.9], [0.41, 0.41, 0.45, 0.45])
+    0.875
+    """
     sample = checked(actual, predicted, sample_weight=sample_weight)
-    estimates = _pools_of(sample) if pools else None
-    cells = segment_cells(sample.actual, sample.key) if estimates is None else _pool_cells(sample, estimates)
-    classes = SEGMENTS if estimates is None else len(estimates) + 1
-    value = agreement(np.bincount(cells, sample.weighted(None), classes**2).reshape(classes, classes)).value
-    if np.isnan(value):
-        raise UndefinedError(ONE_SEGMENT)
-    return float(value)
+    return _statistic(sample, _pools_of(sample))(np.ones(1))
 
 
 def loss_capture(actual: ArrayLike, predicted: ArrayLike, *, balance: ArrayLike | None = None) -> float:
@@ -99,18 +135,15 @@ def paired_t(facilities: Floats, excess: Floats, squares: Floats) -> tuple[Float
     return t, stdtr(facilities - 1, -t)
 
 
-def segment_of(values: Numbers) -> Integers:
-    return np.searchsorted(_LOWEST_IN_SEGMENT, values, "right")
+def realised_in(batch: Batch) -> Floats:
+    """Each row's share, without its weight."""
+    return np.divide(batch["actual"], batch["exposure"], np.zeros_like(batch["actual"]), where=batch["exposure"] > 0)
 
 
-def segment_cells(realised: Numbers, estimated: Numbers) -> Integers:
-    """Each facility's place in the table of segments, read row by row."""
-    return segment_of(estimated) * SEGMENTS + segment_of(realised)
-
-
-def pool_class_of(realised: Numbers, estimates: Numbers) -> Integers:
-    """The first of the pools' ascending estimates that each realised value does not exceed."""
-    return np.searchsorted(estimates, realised, "left")
+def first_estimates(rows: Rows, key: str) -> Floats:
+    """A model's distinct estimates in order, up to one more than it can have as pools."""
+    parts = rows.scan(lambda batch: np.unique(batch[key][batch["exposure"] > 0])[: MOST_POOLS + 1], ["exposure", key])
+    return np.unique(np.concatenate(parts))[: MOST_POOLS + 1]
 
 
 def agreement(table: Floats) -> Agreement:
@@ -124,15 +157,69 @@ def agreement(table: Floats) -> Agreement:
         return Agreement((somers_d[..., 0, 0] + 1) / 2, (net - somers_d * others) / pairs)
 
 
-def _pools_of(sample: Sample) -> Numbers:
-    estimates = np.unique(sample.key[sample.weighted(None) > 0])
+def _pools_of(sample: Sample) -> Classes:
+    return _pools(np.unique(sample.floats(sample.key)[sample.weighted(None) > 0]))
+
+
+def _pools(estimates: Floats) -> Classes:
     if len(estimates) > MOST_POOLS:
         raise InputError(
-            f"predicted has {len(estimates):,} distinct values, and pools=True is for {MOST_POOLS} or fewer. "
-            "Pass each facility its pool's estimate, or leave pools out."
+            f"predicted has more than {MOST_POOLS} distinct values. Pass each facility its pool's estimate, or use "
+            "generalised_auc."
         )
-    return estimates
+    return Classes.cut_at(estimates)
 
 
-def _pool_cells(sample: Sample, estimates: Numbers) -> Integers:
-    return pool_class_of(sample.key, estimates) * (len(estimates) + 1) + pool_class_of(sample.actual, estimates)
+def _statistic(sample: Sample, classes: Classes) -> Statistic:
+    cells, weights = classes.cells(sample.actual, sample.key), sample.weighted(None)
+
+    def statistic(drawn: Numbers) -> float:
+        value = float(agreement(classes.tables(cells, weights * drawn)).value[0])
+        if np.isnan(value):
+            raise UndefinedError(ONE_CLASS)
+        return value
+
+    return statistic
+
+
+def _influence(study: Study, key: str, classes: Classes) -> Influence:
+    levels, reads = study.levels, ("actual", "exposure", key)
+
+    def cells(batch: Batch, level: Level) -> Integers:
+        return level * classes.size**2 + classes.cells(realised_in(batch), batch[key])
+
+    def tables(batch: Batch) -> Floats:
+        return classes.tables(cells(batch, levels.of(batch)), batch["exposure"], levels.count)
+
+    found = agreement(study.rows.total(tables, unique(reads, levels.reads)))
+
+    def of_units(batch: Batch, level: Level) -> Floats:
+        change: Floats = batch["exposure"] * found.influence.ravel()[cells(batch, level)]
+        return change
+
+    return Influence(found.value, ONE_CLASS, reads, of_units, tails="influence")
+
+
+GENERALISED_AUC = Measure(
+    "generalised_auc",
+    "Generalised AUC",
+    "share of pairs with estimates in different segments, of 12, whose outcomes are in the same order",
+    "A pair tied on the estimate is dropped, and one tied on the outcome counts half.",
+    influence=partial(_influence, classes=SEGMENTS),
+    function=generalised_auc,
+    resampled=lambda call: _statistic(call.sample, SEGMENTS),
+    bounds=(0, 1),
+    reported=("shares",),
+    by_level=("shares",),
+    is_slow_by_level=True,
+)
+GENERALISED_AUC_ON_POOLS = Measure(
+    "generalised_auc_on_pools",
+    "Generalised AUC on the pools",
+    "share of pairs in different pools whose outcomes, cut at the pools' estimates, are in the same order",
+    GENERALISED_AUC.ties,
+    influence=lambda study, key: _influence(study, key, _pools(first_estimates(study.rows, key))),
+    function=generalised_auc_on_pools,
+    resampled=lambda call: _statistic(call.sample, _pools_of(call.sample)),
+    bounds=(0, 1),
+)

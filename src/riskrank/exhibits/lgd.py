@@ -1,0 +1,286 @@
+"""Realised loss given default, or conversion factors, against their estimates."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from riskrank.exhibits.common.backtests import (
+    ADJUSTED_TEST,
+    Tested,
+    against_initial,
+    fall_findings,
+    ignored_options,
+    is_below,
+    marks_explained,
+    status_column,
+    table_of_tests,
+    tests_shown,
+    unweighted_note,
+)
+from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
+from riskrank.exhibits.common.findings import Finding, first_few, in_words, passed, warning
+from riskrank.exhibits.common.pools import SEGMENT_NAMES, Pool, Pooling, pooling_of
+from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
+from riskrank.exhibits.common.view import View, estimates, labels, numbers
+from riskrank.exhibits.ranking import Ranking
+from riskrank.inference.estimates import Estimates
+from riskrank.inference.study import OUTCOME as OUTCOME_COLUMN
+from riskrank.inference.study import Study
+from riskrank.measures.lgd import GENERALISED_AUC, NO_T
+from riskrank.measures.lorenz import NORMALIZED_GINI
+from riskrank.portfolio.portfolio import Model, Portfolio
+from riskrank.ranking.rows import Batch
+from riskrank.records import Difference, Estimate, Record
+from riskrank.report import drawing
+from riskrank.report.blocks import Block, Figure, ReportTable, Section
+from riskrank.report.drawing import Axis, Chart, HeatMap, Series
+from riskrank.report.formats import FINE, FRACTION, P_VALUE, PERCENT, WHOLE
+
+_TESTS = {
+    "t": "t-test, portfolio",
+    "reference_auc": "Fall in the generalised AUC",
+    "reference_auc_on_pools": "Fall in the generalised AUC on the pools",
+}
+
+
+class LgdReview(Record):
+    pooled_by: str
+    pools: list[Pool]
+    """Lowest estimate first."""
+    portfolio: Pool
+    segments: list[list[int]]
+    """Facilities by the segment of their estimate, and then of their realised value."""
+    auc_on_pools: Estimate
+    loss_capture: Estimate
+    loss_capture_gain: Difference | None
+    """Over the champion's."""
+    tests: dict[str, Tested]
+
+
+class Lgd(Exhibit):
+    place = 840
+    needs = (OUTCOME, Need(lambda portfolio: portfolio.target.kind == "shares", "The target is not LGD."))
+
+    lgd: PerModel[LgdReview] = {}
+
+    @classmethod
+    def compute(cls, portfolio: Portfolio, result: Result) -> Self:
+        captured = _by_balance(portfolio)
+        return cls({model.name: _review(portfolio, model, captured) for model in portfolio.models})
+
+    def findings(self, result: Result) -> Iterator[Finding]:
+        for model, review in self.lgd.items():
+            if not ignored_options(result.settings):
+                yield from _too_low(model, review)
+            forms = {
+                "generalised AUC": (result[Ranking].measures[model]["generalised_auc"], review.tests["reference_auc"]),
+                "generalised AUC on the pools": (review.auc_on_pools, review.tests["reference_auc_on_pools"]),
+            }
+            yield from fall_findings(model, forms)
+        yield from unweighted_note(result.settings, "The tables of pools and segments, and the t-tests,")
+
+    def sentence(self, result: Result) -> str | None:
+        model, whole = result.champion, self.lgd[result.champion].portfolio
+        if whole.p is None or ignored_options(result.settings):
+            return None
+        auc = result[Ranking].measures[model]["generalised_auc"]
+        return (
+            f"Realised LGD averages {whole.realised:.1%} against {whole.estimated:.1%} from {model} (t-test, p "
+            f"{P_VALUE.text(whole.p)}), whose generalised AUC is {in_words(auc)}."
+        )
+
+    def sections(self, view: View) -> Iterator[Section]:
+        blocks: list[Block] = []
+        for at, (model, review) in enumerate(self.lgd.items()):
+            blocks += [
+                Figure(chart, is_detail=at > 0)
+                for chart in (_pools_chart(view, model, review), _heat_map(model, review))
+            ]
+            blocks += [*_pools_tables(view, model, review, is_detail=at > 0), _segments_table(model, review)]
+        blocks += [self._ranking_table(view), tests_shown("Tests", self._tests(), _TESTS)]
+        yield Section("Pools and tests", "Estimates are tested against the values that were realised.", blocks)
+
+    def tables(self, view: View) -> dict[str, ResultTable]:
+        reviews = self.lgd.items()
+        segments = (
+            {"model": model, "estimated": estimated, "realised": realised, "facilities": count}
+            for model, review in reviews
+            for estimated, row in zip(SEGMENT_NAMES, review.segments, strict=True)
+            for realised, count in zip(SEGMENT_NAMES, row, strict=True)
+        )
+        measures = (
+            row_of(figure, model=model, measure=name)
+            for model, review in reviews
+            for name, figure in (
+                ("generalised_auc_on_pools", review.auc_on_pools),
+                ("loss_capture", review.loss_capture),
+            )
+        )
+        gains = (
+            row_of(review.loss_capture_gain, model=model, against=view.result.champion, measure="loss_capture")
+            for model, review in reviews
+            if review.loss_capture_gain
+        )
+        return {
+            "pools": ResultTable(
+                rows_by_model({model: [*review.pools, review.portfolio] for model, review in reviews}),
+                lambda: [_pools_chart(view, *each) for each in reviews],
+            ),
+            "lgd_segments": ResultTable(segments, lambda: [_heat_map(*each) for each in reviews]),
+            "measures": ResultTable(measures),
+            "comparisons": ResultTable(gains),
+            "tests": table_of_tests(self._tests()),
+        }
+
+    def _tests(self) -> dict[str, dict[str, Tested]]:
+        return {model: review.tests for model, review in self.lgd.items()}
+
+    def _ranking_table(self, view: View) -> ReportTable:
+        reviews, measures = self.lgd.values(), view.result[Ranking].measures
+        on_pools = [review.auc_on_pools if review.auc_on_pools.value is not None else None for review in reviews]
+        columns = [
+            labels("Model", self.lgd),
+            estimates("Generalised AUC", [measures[model]["generalised_auc"] for model in self.lgd], FINE),
+            estimates("On the pools", on_pools, FINE),
+            estimates("Loss capture", [review.loss_capture for review in reviews], FRACTION),
+            estimates("Its gain", [review.loss_capture_gain for review in reviews], FRACTION._replace(signed=True)),
+        ]
+        basis = "balance" if view.result.settings.balance else "count, since no --balance was given"
+        notes = [
+            "A generalised AUC of 0.5 is no ranking. It classes estimates and outcomes into 12 segments, or on the "
+            "pools cuts outcomes at the pools' estimates.",
+            f"Loss capture is the share of the best possible ranking of loss that a model achieves, by {basis}.",
+        ]
+        return ReportTable("Ranking of LGD", columns, notes)
+
+
+def _by_balance(portfolio: Portfolio) -> Estimates:
+    """Loss capture is the normalized Gini with each facility weighted by its balance."""
+    if not portfolio.settings.balance:
+        return portfolio.whole
+
+    def weighted(batch: Batch) -> Batch:
+        balance = np.maximum(batch["balance"], 0)
+        return {"count": batch["count"] * (balance > 0)} | {
+            name: batch[name] * balance for name in ("actual", "exposure")
+        }
+
+    amounts, keys = ["actual", "exposure", "count"], {model.key: model.name for model in portfolio.models}
+    rows = portfolio.rows.extend(weighted, [*amounts, "balance"], amounts)
+    study = Study(rows.select([*portfolio.unit_columns, OUTCOME_COLUMN, *keys]), portfolio.conventions)
+    champion, *challengers = keys
+    pairs = [(key, champion, NORMALIZED_GINI) for key in challengers]
+    return Estimates(study.run({key: [NORMALIZED_GINI] for key in keys}, names=keys), pairs, portfolio.grouped)
+
+
+def _review(portfolio: Portfolio, model: Model, captured: Estimates) -> LgdReview:
+    pooling: Pooling = pooling_of(portfolio, model)
+    whole, on_pools, baseline = pooling.portfolio, pooling.auc_on_pools, portfolio.baseline
+    tests = {
+        "t": Tested(whole.t, whole.p, cautious_p=whole.cautious_p)
+        if np.isfinite(whole.t or 0)
+        else Tested.not_run(model.no_rates or NO_T),
+        "reference_auc": against_initial(
+            portfolio,
+            model,
+            portfolio.figure(model, GENERALISED_AUC),
+            lambda name: baseline[Ranking].measures[name]["generalised_auc"],
+        ),
+        "reference_auc_on_pools": against_initial(
+            portfolio, model, on_pools, lambda name: baseline[Lgd].lgd[name].auc_on_pools
+        ),
+    }
+    gain = None if model is portfolio.models[0] else portfolio.gain(model, NORMALIZED_GINI, captured)
+    return LgdReview(*pooling, portfolio.figure(model, NORMALIZED_GINI, captured), gain, tests)
+
+
+def _too_low(model: str, review: LgdReview) -> Iterator[Finding]:
+    """The portfolio's gap is named first, and its pools' only if there is none."""
+    whole, low = review.portfolio, [pool for pool in review.pools if pool.status == "red" and pool.is_material]
+    if is_below(whole.cautious_p, ADJUSTED_TEST.alpha) and whole.is_material:
+        message = (
+            f"Realised LGD is clearly above the estimates of {model}: {whole.gap_in_words}, with t = {whole.t:.2f}."
+        )
+        if low:
+            message += f" Among its pools, the gap is clear for {first_few([pool.pool for pool in low])}."
+        advice = "Find out whether these defaults fell in a downturn or are of a new kind, and review the estimates."
+        yield warning("lgd_too_low", model, message, advice, whole.excess)
+    elif low:
+        named = first_few([f"{pool.pool} ({pool.gap_in_words})" for pool in low])
+        message = (
+            f"Realised LGD is above the estimates of {model} where {review.pooled_by} is {named}, by the t-test at "
+            f"{ADJUSTED_TEST.alpha:.0%} adjusted for the number of pools."
+        )
+        yield warning(
+            "pool_lgd_too_low", model, message, "Review the estimates there.", sum(pool.excess for pool in low)
+        )
+    elif whole.p is not None:
+        yield passed("lgd_too_low", model, "Realised LGD is not clearly above the estimates, overall or in any pool.")
+
+
+def _pools_chart(view: View, model: str, review: LgdReview) -> Chart:
+    pools = view.some(review.pools, "pools")[0]
+    at, pen = range(len(pools)), drawing.marker_pen(view.result.models.index(model))
+    return Chart(
+        f"Realised and estimated LGD: {model}",
+        "A realised value above the line means that the estimate was too low. The table tests each gap.",
+        Axis(review.pooled_by, labels=[pool.pool for pool in pools]),
+        Axis("Mean LGD", True),
+        [
+            Series("Estimated", pen, at, [pool.estimated for pool in pools]),
+            Series("Realised", drawing.ACTUAL, at, [pool.realised for pool in pools]),
+        ],
+        Series("Facilities", drawing.SHADE, at, [pool.facilities for pool in pools]),
+    )
+
+
+def _heat_map(model: str, review: LgdReview) -> HeatMap:
+    return HeatMap(
+        f"Estimated by realised LGD: {model}",
+        "Facilities in the 12 segments. With a good ranking they lie along the diagonal.",
+        Axis("Realised", labels=SEGMENT_NAMES),
+        Axis("Estimated", labels=SEGMENT_NAMES),
+        "Facilities",
+        [[count or None for count in row] for row in review.segments],
+        WHOLE,
+    )
+
+
+def _pools_tables(view: View, model: str, review: LgdReview, *, is_detail: bool) -> Iterator[ReportTable]:
+    shown, fewer = view.some(review.pools, "pools")
+    rows: Sequence[Pool] = [*shown, review.portfolio]
+    names = labels(review.pooled_by, [row.pool for row in rows])
+    columns = [
+        numbers("Facilities", [row.facilities for row in rows], WHOLE),
+        numbers("Estimated", [row.estimated for row in rows], PERCENT),
+        numbers("Realised", [row.realised for row in rows], PERCENT),
+        numbers("t", [row.t for row in rows], FRACTION),
+        numbers("p", [row.p for row in rows], P_VALUE),
+        numbers("Adjusted p", [row.adjusted_p for row in rows], P_VALUE),
+        status_column([row.status for row in rows]),
+    ]
+    notes = [
+        "Means by count. A small p means that the estimate is too low.",
+        marks_explained("t", "pools")
+        + " That test adds one full recovery to each pool, in case it was too small to see any.",
+        NO_T if any(row.t is None for row in rows) else "",
+    ]
+    yield ReportTable(f"Pools: {model}", [names, *columns], [*notes, fewer], is_detail=is_detail)
+    if review.portfolio.balance is not None:
+        columns = [
+            numbers("Balance", [row.balance for row in rows]),
+            numbers("Estimated", [row.estimated_by_balance for row in rows], PERCENT),
+            numbers("Realised", [row.realised_by_balance for row in rows], PERCENT),
+        ]
+        notes = ["Means weighted by balance. A negative balance counts as zero.", fewer]
+        yield ReportTable(f"Pools by balance: {model}", [names, *columns], notes, is_detail=is_detail)
+
+
+def _segments_table(model: str, review: LgdReview) -> ReportTable:
+    columns = [numbers(name, counts, WHOLE) for name, *counts in zip(SEGMENT_NAMES, *review.segments, strict=True)]
+    note = "A row for each segment of the estimate, and a column for each of the realised value. Each holds its start."
+    return ReportTable(
+        f"The 12 segments: {model}", [labels("Estimated", SEGMENT_NAMES), *columns], [note], is_detail=True
+    )
