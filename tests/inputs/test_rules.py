@@ -260,6 +260,8 @@ def test_letters_that_could_mean_false_stay_apart():
     assert column(load({"y": [*"NFNN"]}, **EVENT, event=("F",)), "actual") == [0, 1, 0, 0]
     assert column(load({"y": ["Y", "no", "yes", "N"]}, **EVENT, event=("Y",)), "actual") == [1, 0, 1, 0]
     assert column(load({"s": [*"FNON"]}, split="s", holdout="N"), "holdout") == [0, 1, 0, 1]
+    with pytest.raises(InputError, match="matches no row"):
+        load({"g": [*"ABNA"]}, exclude=("g=F",))
 
 
 @pytest.mark.parametrize("labels", [["$500", "€500"], ["20%", "80%"], ["1", "2-"], ["1E3", "1000"]])

@@ -102,10 +102,11 @@ def holdout_of(texts: Sequence[str], name: str, holdout: str) -> list[float]:
 def matcher(label: str, texts: Sequence[str]) -> Callable[[str], bool]:
     """Match a label. Formats store truth differently, so 1, true and yes stand for one another.
 
-    A label that is there as typed matches only itself, unless the column holds just those words and their opposites.
-    So the event F is not N in a column of F and N.
+    They do so only in a column of just such words, and a label that is there as typed also needs its opposite there.
+    So F is not N in a column of F and N, nor in one of grades.
     """
     wanted, held = fold(label), {fold(text) for text in texts} - {""}
-    if wanted in held and {_TRUTH.get(text) for text in held} != {0.0, 1.0}:
+    truths = {_TRUTH.get(text) for text in held}
+    if None in truths or (wanted in held and len(truths) < 2):
         return lambda text: fold(text) == wanted
     return lambda text: _TRUTH.get(fold(text), fold(text)) == _TRUTH.get(wanted, wanted)

@@ -74,7 +74,7 @@ def _precision(batch: Batch, key: str) -> tuple[list[tuple[float, float]], int]:
 
 
 def _leading_places(values: Floats) -> Floats:
-    return np.asarray(10.0 ** np.floor(np.log10(values)))
+    return np.asarray(10.0 ** np.floor(np.log10(values)).clip(min=-300))
 
 
 def _error(values: Floats, place: float, share: float) -> Floats:
