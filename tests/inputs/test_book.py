@@ -53,6 +53,9 @@ def test_lgd_keeps_values_outside_0_to_1():
         load(data | {"lgd": [0, 50, 100, 90]}, **options)
     with pytest.raises(InputError, match="--balance"):
         load(data, **options, exposure="ead")
+    total = {"lgd": 0.6, "p": 0.5, "ead": 26, "pool": "Total"}
+    with pytest.raises(InputError, match="Row 5 is a totals row"):
+        load({key: [*data[key], total[key]] for key in data}, **options, balance="ead")
 
 
 def test_grades_follow_the_scale(scale):

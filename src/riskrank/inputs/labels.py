@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from riskrank.errors import InputError
@@ -21,6 +22,7 @@ def tidy(text: str) -> str:
     return _WHOLE_WITH_POINT.sub(r"\1", unicodedata.normalize("NFC", text).replace("\0", "").strip())
 
 
+@lru_cache(4096)
 def fold(text: str) -> str:
     """What is left of a name or label when case, spacing and the style of apostrophes are set aside."""
     return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().replace("\u2019", "'").split())

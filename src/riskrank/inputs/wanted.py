@@ -69,8 +69,9 @@ def wanted_columns(settings: Settings, outcome_optional: bool = False) -> dict[s
         columns = [replace(each, optional=True) if each.key in outcome_keys(settings) else each for each in columns]
     for index, name in enumerate(settings.predicted):
         parts = parts_of(index, name)
-        kind = "flag" if settings.scale else "number"  # With a scale, it may hold grades.
-        columns += [WantedColumn(model_key(index), name, kind, optional=bool(parts)), *parts]
+        # With a scale, it may hold grades.
+        model = WantedColumn(model_key(index), name, "flag" if settings.scale else "number", optional=bool(parts))
+        columns += [model, *parts]
     columns += [_factor(segment_key(index), name, settings) for index, name in enumerate(settings.by)]
     columns += [_factor(protected_key(index), name, settings) for index, name in enumerate(_names(settings.protected))]
     columns += [WantedColumn(exclusion_key(at), name, "segment") for at, name in enumerate(_names(settings.exclude))]

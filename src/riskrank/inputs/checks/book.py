@@ -43,7 +43,9 @@ def check_book(
     refuse_empty(source)
     draft = Draft(source, columns, settings, scale)
     left_out = leave_out_roles(draft)
-    summed = [columns[key] for key in ("actual", "exposure") if key in columns and key not in source.labels]
+    # A row of totals holds the mean of the shares, and the sum of the balances.
+    amounts = ["balance"] if settings.predicts.kind == "shares" and settings.balance else ["actual", "exposure"]
+    summed = [columns[key] for key in amounts if key in columns and key not in source.labels]
 
     # A month that is monitored may well have none of the rows that its baseline excluded.
     mark_exclusions(draft, must_occur=not outcome_optional)

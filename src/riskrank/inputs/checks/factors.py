@@ -155,8 +155,8 @@ def _note_merged(draft: Draft, key: str, coded: Sequence[tuple[str, float]]) -> 
     merged = [" = ".join(sorted(found)) for found in spellings.values() if len(found) > 1]
     if merged and not draft.columns[key].searched:
         message = f"In {draft.name(key)}, spellings of a label count as one level: {listed(merged)}."
-        severity = "warning" if key in ("grade", "end_grade") else "note"
-        draft.notes.append(Note("merged_labels", f"{message} Rename any that should stay apart.", severity))
+        message += " Rename any that should stay apart."
+        draft.notes.append(Note("merged_labels", message, "warning" if key in ("grade", "end_grade") else "note"))
 
 
 def _numbered_rows(draft: Draft, numeric: Sequence[Factor]) -> list[str]:
@@ -176,7 +176,7 @@ def _numbered_rows(draft: Draft, numeric: Sequence[Factor]) -> list[str]:
         return np.array([rows if identifies(key, batch[key][:_SAMPLE_ROWS]) else -rows for key in keys], float)
 
     with np.errstate(invalid="ignore"):
-        votes = draft.rows.total(visit, keys) if keys else []
+        votes = draft.rows.total(visit, keys) if keys else np.empty(0)
     return [key for key, vote in zip(keys, votes, strict=True) if vote > 0]
 
 

@@ -89,7 +89,7 @@ def set_aside_pending(draft: Draft, outcome_optional: bool) -> tuple[str, ...]:
         return ()
     draft.notes.append(Note("no_outcome_yet", f"{message} Those rows count only where no outcome is needed."))
     is_pending = has_label("period", [code in pending for code in codes])
-    draft.rows = draft.rows.extend(lambda batch: {PENDING: is_pending(batch) * 1.0}, ["period"], [PENDING])
+    draft.rows = draft.rows.extend(lambda batch: {PENDING: is_pending(batch).astype(float)}, ["period"], [PENDING])
     _zero_outcomes(draft, is_pending)
     return periods
 

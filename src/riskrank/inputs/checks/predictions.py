@@ -101,8 +101,8 @@ def _refuse_codes(draft: Draft, key: str, span: Span, ranks: bool) -> None:
             nearest, least_gap = 0, 0.5
         else:
             continue
-        zone = sorted((nearest, code))
-        codes, rest = (_span_where(draft.rows, key, _where(key, *zone, inside=inside)) for inside in (True, False))
+        low, high = sorted((nearest, code))
+        codes, rest = (_span_where(draft.rows, key, _where(key, low, high, inside)) for inside in (True, False))
         gap, spread = max(codes.low - rest.high, rest.low - codes.high), rest.high - (rest.low if ranks else 0)
         is_plausible = nearest != 0 or rest.low >= _LOWEST_POINTS
         if is_plausible and spread > 0 and gap > least_gap * spread:

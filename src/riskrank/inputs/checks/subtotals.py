@@ -12,6 +12,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from riskrank.errors import InputError
+from riskrank.inputs.checks.tally import Mask
 from riskrank.inputs.labels import fold
 from riskrank.inputs.source import POSITION, Source, WantedColumn
 from riskrank.inputs.wording import quoted
@@ -98,7 +99,7 @@ def _finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, 0.0)
 
 
-def _agree(sums: Floats, totals: Floats, tolerance: float | None = None) -> Floats:
+def _agree(sums: Floats, totals: Floats, tolerance: float | None = None) -> Mask:
     """In every column. One column alone must add up exactly; several that agree may each be rounded."""
     tolerance = tolerance or (_ROUNDING if len(sums) > 1 else _EXACT)
     return np.asarray((np.abs(sums - totals) <= tolerance * np.abs(totals)).all(axis=0))

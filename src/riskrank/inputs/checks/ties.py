@@ -38,7 +38,7 @@ def tariff_rates(rows: Rows, key: str) -> Floats | None:
     if not count or any(ranges is None for ranges in found):
         return None
     low, high = _narrowest(np.concatenate([ranges for ranges in found if ranges is not None], axis=1))
-    rates, widths, first = [], [], 0
+    rates, widths, first = list[float](), list[float](), 0
     while first < len(low) and len(rates) <= MOST_RATES:
         end = max(int(low.searchsorted(high[first], "right")), first + 1)
         rates.append((low[end - 1] + high[first]) / 2)

@@ -88,7 +88,7 @@ def settle_claim_counts(draft: Draft) -> None:
         def unusable(batch: Batch) -> Mask:
             claims = batch["claims"]
             means_none = np.isnan(claims) & (zeroed | (batch["actual"] == 0))
-            return ~((np.isfinite(claims) & (claims >= 0)) | means_none)
+            return np.asarray(~((np.isfinite(claims) & (claims >= 0)) | means_none))
 
         if column and not tally(draft.rows, {"unusable": unusable})["unusable"]:
             draft.rows = fill_blanks(draft.rows, ["claims"], 0.0)
