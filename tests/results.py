@@ -1,6 +1,7 @@
 """Small simulated results: ordinary ones, degenerate ones, and one whose every name is hostile."""
 
 import json
+import math
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -113,3 +114,17 @@ BOOKS = {
 @cache
 def result_of(name):
     return BOOKS[name]()
+
+
+def differences(ours, theirs, path=""):
+    if isinstance(ours, dict) and isinstance(theirs, dict) and list(ours) == list(theirs):
+        for key in ours:
+            yield from differences(ours[key], theirs[key], f"{path}/{key}")
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            yield from differences(*pair, f"{path}/{index}")
+    elif isinstance(ours, float) and isinstance(theirs, float):
+        if not math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12):
+            yield path, ours, theirs
+    elif ours != theirs:
+        yield path, ours, theirs

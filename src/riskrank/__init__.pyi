@@ -43,6 +43,7 @@ from .measures.lorenz import max_gini as max_gini
 from .measures.lorenz import normalized_gini as normalized_gini
 from .measures.lorenz import ordered_gini as ordered_gini
 from .measures.lorenz import ordered_lorenz_curve as ordered_lorenz_curve
+from .measures.pooled import pooled_gini as pooled_gini
 from .measures.ratings import Concentration as Concentration
 from .measures.ratings import MigrationTests as MigrationTests
 from .measures.ratings import concentration as concentration

@@ -3,9 +3,13 @@ import shutil
 import socket
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
+import riskrank as rr
 from riskrank.engines import budget
+
+SLICES = 3
 
 
 @pytest.fixture
@@ -62,3 +66,33 @@ def spark_connect(spark):
     session = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").create()
     yield session
     session.stop()
+
+
+@pytest.fixture
+def on_disk(monkeypatch, small_budget, tmp_path):
+    def validate(table, options, run=rr.validate):
+        pq.write_table(table, tmp_path / "book.parquet")
+        with monkeypatch.context() as patch:
+            patch.setattr(budget.Budget, "of", lambda *_, **__: small_budget(len(table) // SLICES))
+            return run(tmp_path / "book.parquet", **options).to_dict()
+
+    return validate
+
+
+@pytest.fixture
+def on_spark(spark, monkeypatch):
+    def validate(table, options, session=spark, run=rr.validate):
+        monkeypatch.setattr("riskrank.engines.spark.SLICE_ROWS", len(table) // SLICES)
+        return run(session.createDataFrame(table), **options).to_dict()
+
+    return validate
+
+
+@pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture
+def validate(engine, request):
+    return request.getfixturevalue("on_spark" if engine == "spark" else "on_disk")

@@ -1,6 +1,5 @@
 """Whole validations give the same result, or the same refusal, in memory, on disk and on Spark."""
 
-import math
 from functools import cache
 
 import numpy as np
@@ -8,12 +7,11 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from results import differences
 
 import riskrank as rr
-from riskrank.engines.budget import Budget
 
 ROWS = 6000
-SLICES = 3
 FREQUENCY = {"target": "frequency", "claims": "claims", "exposure": "exposure"}
 PURE_PREMIUM = {"target": "pure-premium", "loss": "loss", "exposure": "exposure"}
 EVENT = {"target": "event", "outcome": "claimed"}
@@ -56,50 +54,6 @@ REAL = {
     "taiwan_credit_holdout.csv": EVENT
     | {"outcome": "default", "predicted": ["pd_gbm", "score"], "safer": "score", "grade": "grade"},
 }
-
-
-@pytest.fixture
-def on_disk(monkeypatch, small_budget, tmp_path):
-    def validate(table, options):
-        pq.write_table(table, tmp_path / "book.parquet")
-        with monkeypatch.context() as patch:
-            patch.setattr(Budget, "of", lambda *_, **__: small_budget(len(table) // SLICES))
-            return rr.validate(tmp_path / "book.parquet", **options).to_dict()
-
-    return validate
-
-
-@pytest.fixture
-def on_spark(spark, monkeypatch):
-    def validate(table, options, session=spark):
-        monkeypatch.setattr("riskrank.engines.spark.SLICE_ROWS", len(table) // SLICES)
-        return rr.validate(session.createDataFrame(table), **options).to_dict()
-
-    return validate
-
-
-@pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
-def engine(request):
-    return request.param
-
-
-@pytest.fixture
-def validate(engine, request):
-    return request.getfixturevalue("on_spark" if engine == "spark" else "on_disk")
-
-
-def differences(ours, theirs, path=""):
-    if isinstance(ours, dict) and isinstance(theirs, dict) and list(ours) == list(theirs):
-        for key in ours:
-            yield from differences(ours[key], theirs[key], f"{path}/{key}")
-    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            yield from differences(*pair, f"{path}/{index}")
-    elif isinstance(ours, float) and isinstance(theirs, float):
-        if not math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12):
-            yield path, ours, theirs
-    elif ours != theirs:
-        yield path, ours, theirs
 
 
 def assert_as_in_memory(result, engine, table, options):

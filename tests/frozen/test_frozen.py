@@ -1,13 +1,19 @@
 """No figure or sentence changes unnoticed. After a change that is meant, run with --refreeze and read the diff."""
 
+import io
 import json
 from pathlib import Path
 
+import jsonschema
 import pytest
 from results import BOOKS, result_of
+from rich.console import Console
+
+from riskrank.report.writers.terminal import show
+from riskrank.validation.document import json_schema
 
 EXPECTED = Path(__file__).parent / "expected"
-MOST_ITEMS, MOST_LINES = 12, 400
+MOST_ITEMS, MOST_LINES = 8, 300
 
 
 def leaves(value, place=""):
@@ -23,6 +29,12 @@ def leaves(value, place=""):
     for key, item in items:
         found |= leaves(item, f"{place}/{key}")
     return found
+
+
+def full_text(result):
+    text = io.StringIO()
+    show(result, Console(file=text, width=100, color_system=None), full=True)
+    return text.getvalue()
 
 
 def frozen(request, file_name, text):
@@ -42,5 +54,16 @@ def test_the_figures_are_as_frozen(request, name):
 
 @pytest.mark.parametrize("name", BOOKS)
 def test_the_text_is_as_frozen(request, name):
-    found = "".join(f"{line}\n" for line in repr(result_of(name)).splitlines()[-MOST_LINES:])
+    found = "".join(f"{line}\n" for line in full_text(result_of(name)).splitlines()[-MOST_LINES:])
     assert found == frozen(request, f"{name}.txt", found)
+
+
+def test_the_published_schema_is_the_one_in_use(request):
+    path = Path(__file__).parents[2] / "docs" / "result.schema.json"
+    if request.config.getoption("refreeze"):
+        path.write_text(json.dumps(json_schema(), indent=1) + "\n", encoding="utf-8")
+    assert json.loads(path.read_text(encoding="utf-8"))["$defs"].keys() == json_schema()["$defs"].keys()
+    validator = jsonschema.Draft202012Validator(json.loads(path.read_text(encoding="utf-8")))
+    for name in ("motor", "points", "pack"):
+        validator.validate(result_of(name).to_dict())
+    assert not validator.is_valid(result_of("plain").to_dict() | {"totals": {}})

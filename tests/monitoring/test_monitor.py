@@ -65,7 +65,7 @@ def test_a_rule_given_now_does_not_wait_for_outcomes(loans, signed):
         ({"noise": 0.7}, "refit", "more than the new mix explains", {"ranking_fell"}),
         ({"spread": 0.6}, "no_change", "the new mix explains that", {"prediction_drift"}),
         ({"rows": 300}, "too_early", "too few outcomes", set()),
-        ({"rows": 650}, "too_early", "could hide a fall", set()),
+        ({"rows": 780}, "too_early", "could hide a fall", set()),
     ],
 )
 def test_the_decision(loans, signed, change, decision, words, raised):

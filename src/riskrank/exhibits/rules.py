@@ -76,9 +76,8 @@ class Rules(Exhibit):
                     if status == "red"
                     else ("limit", warning, "warning_raised")
                 )
-                yield raised(
-                    code, model, f'{model or "The book"} fails the {kind} "{own[0].rule}": the figure is {figures}.'
-                )
+                message = f'{model or "The book"} fails the {kind} "{own[0].rule}": the figure is {figures}.'
+                yield raised(code, model, message)
         if self.rules_waiting:
             yield note("rules_waiting", None, f"These rules wait for outcomes: {first_few(self.rules_waiting)}.")
 

@@ -30,7 +30,7 @@ class PeriodMix:
     def __init__(self, portfolio: Portfolio, period: Factor) -> None:
         self.names, self._levels = period.levels or (), Levels(period.column, len(period.levels or ()))
         rows = portfolio.book.all_rows
-        multipliers = [name for name in ("weight", "count") if name in rows.columns]
+        multipliers: list[str] = [name for name in ("weight", "count") if name in rows.columns]
         if portfolio.settings.split and period is not portfolio.book.samples:
             multipliers.append("holdout")
         keys = [model.key for model in portfolio.models]

@@ -58,7 +58,7 @@ def shift_of(
     """From the exposure at each level, then and now. Spellings of a level that differ only in case are one."""
     names = {fold(name): name for name in [*then, *now]}
     weights = np.array([[own.get(key, 0.0) for key in names] for own in (_folded(then), _folded(now))])
-    kept = weights.any(axis=0)
+    kept = weights.sum(axis=0) > 0
     before, after = weights[:, kept]
     terms = psi_terms(with_half_a_case(before, after, sizes[0].cases), with_half_a_case(after, before, sizes[1].cases))
     chance = (len(terms) - 1) * sum(1 / size.effective for size in sizes)
