@@ -77,7 +77,9 @@ class Drift(Exhibit):
             key, size, exposure = (later.column, later.is_prediction), now.mix_size, later.exposure
             name = baseline.counterpart(later.column) if later.is_prediction else later.column
             earlier = then.spread(name, is_prediction=later.is_prediction)
-            if not earlier or earlier.bands != later.bands:
+            if not any(later.exposure):
+                continue
+            if not earlier or earlier.bands != later.bands or not any(earlier.exposure):
                 lacking.append(later.column)
                 continue
             if periods and key in by_period:  # Only these take in the periods that have no outcome yet.

@@ -144,4 +144,5 @@ def _findings(result: Result, portfolio: Portfolio) -> Iterator[Finding]:
 
 
 def _urgency(finding: Finding) -> tuple[int, float]:
-    return get_args(Severity).index(finding.severity), -abs(finding.stake or 0.0)
+    """Stakes that differ only by rounding are equal, so that the order is the same on every engine."""
+    return get_args(Severity).index(finding.severity), -float(f"{abs(finding.stake or 0.0):.8g}")
