@@ -9,6 +9,7 @@ from .measures.backtests import binomial_test as binomial_test
 from .measures.backtests import hosmer_lemeshow_test as hosmer_lemeshow_test
 from .measures.backtests import jeffreys_test as jeffreys_test
 from .measures.backtests import normal_test as normal_test
+from .measures.backtests import reference_test as reference_test
 from .measures.backtests import spiegelhalter_test as spiegelhalter_test
 from .measures.backtests import upper_pd as upper_pd
 from .measures.calibration import Decomposition as Decomposition
@@ -22,6 +23,7 @@ from .measures.concordance import somers_d as somers_d
 from .measures.credit import Backtest as Backtest
 from .measures.level import actual_to_expected as actual_to_expected
 from .measures.lgd import generalised_auc as generalised_auc
+from .measures.lgd import generalised_auc_on_pools as generalised_auc_on_pools
 from .measures.lgd import lgd_t_test as lgd_t_test
 from .measures.lgd import loss_capture as loss_capture
 from .measures.lift import DoubleLift as DoubleLift
