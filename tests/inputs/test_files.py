@@ -28,7 +28,7 @@ from riskrank import validate
 from riskrank.engines.budget import Budget
 from riskrank.errors import InputError
 from riskrank.inputs.loading import load_numbers, open_book
-from riskrank.inputs.readers import currencies, query
+from riskrank.inputs.readers import currencies, fetching, query
 from riskrank.inputs.readers import excel as excel_reader
 from riskrank.inputs.readers.lines import MAX_LINE_LENGTH
 from riskrank.settings import Settings
@@ -171,6 +171,12 @@ def test_long_files_are_streamed_by_the_same_rules(write, monkeypatch, form):
         assert (book.engine, book.rows.total(lambda batch: batch["exposure"].sum(), ["exposure"])) == ("duckdb", 2.75)
     with pytest.raises(InputError, match="has 3 cells"):
         load(write(FORMS[form] + "5,0,1"), by=())
+
+
+def test_long_files_are_gathered_in_batches(write, monkeypatch):
+    monkeypatch.setattr(fetching, "FEW_ROWS", 0)
+    monkeypatch.setattr(fetching, "_BATCH_ROWS", 3)
+    assert_clean(load(write(CLEAN)))
 
 
 def test_frame_of_odd_types():

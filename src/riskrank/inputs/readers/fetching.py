@@ -1,19 +1,21 @@
 """Run a table's query, and hold its columns in memory or, if they are too many, on disk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from riskrank.engines.disk import DiskRows
 from riskrank.engines.memory import MemoryRows
 from riskrank.engines.spill import Spill
+from riskrank.errors import InputError
 from riskrank.inputs.readers.query import Query
-from riskrank.inputs.readers.relation import Connection
+from riskrank.inputs.readers.relation import FEW_ROWS, Connection
 from riskrank.inputs.source import POSITION
 from riskrank.progress import announce
 from riskrank.ranking.rows import Batch, Rows, length_of
 from riskrank.threads import in_parallel
 
+_BATCH_ROWS = 1 << 17
 _ROWS_PER_NOTICE = 10**7
 
 
@@ -24,8 +26,25 @@ def hold(query: Query, row_count: int, connection: Connection, spill: Spill) -> 
         announce("Moving the rows to disk, to stay within the memory limit")
         return DiskRows.of(_batches(query, connection, budget.part_rows), keys, spill).numbered(POSITION)
     data = dict(zip(query.direct, in_parallel(lambda convert: convert(), query.direct.values()), strict=True))
-    data |= query.fetch(connection, keys) if keys else {}
+    if keys and row_count > FEW_ROWS:
+        data |= _gather(_batches(query, connection, _BATCH_ROWS), keys, row_count)
+    elif keys:
+        data |= query.fetch(connection, keys)
     return MemoryRows(data | {POSITION: np.arange(length_of(data), dtype=np.float64)})
+
+
+def _gather(batches: Iterator[Batch], keys: Sequence[str], row_count: int) -> Batch:
+    """Batch by batch, DuckDB never holds a second copy of the columns."""
+    data, end = {key: np.empty(row_count) for key in keys}, 0
+    for batch in batches:
+        start, end = end, end + length_of(batch)
+        if end > row_count:
+            break
+        for key in keys:
+            data[key][start:end] = batch[key]
+    if end != row_count:
+        raise InputError("The file has changed while it was read. Try again.")
+    return data
 
 
 def _batches(query: Query, connection: Connection, size: int) -> Iterator[Batch]:

@@ -12,12 +12,9 @@ from riskrank.inputs.readers.cells import ZONED_TYPES
 from riskrank.inputs.readers.folders import Parts, with_partitions
 from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import literal
-from riskrank.inputs.readers.relation import Connection, Relation, path_sql
+from riskrank.inputs.readers.relation import FEW_ROWS, Connection, Relation, path_sql
 from riskrank.inputs.source import Line
 from riskrank.inputs.wording import first_line, quoted
-
-FEW_ROWS = 1 << 19
-"""So few are read by a query alone, which spares a small file the import of Arrow."""
 
 _PERIODS = {
     "period[D]": "DATE '1970-01-01' + {0}::INTEGER",

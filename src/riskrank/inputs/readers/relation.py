@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 else:
     Connection = object
 
-__all__ = ["Connection", "Relation", "connect", "path_sql"]
+__all__ = ["FEW_ROWS", "Connection", "Relation", "connect", "path_sql"]
+
+FEW_ROWS = 1 << 19
+"""So few are fetched by one query, which spares a small file the import of Arrow."""
 
 
 @dataclass(frozen=True)
