@@ -32,8 +32,11 @@ def part_blocks(
     more_columns: Callable[[Sequence[Kind]], Sequence[Column]] = lambda _: (),
     more_notes: Sequence[str] = (),
 ) -> Iterator[Block]:
+    """Those of a segment are detail, since its one-way chart makes the argument."""
     shown, note = shown_levels(view, parts, in_time=in_time)
-    yield from map(Figure, part_charts(view, column, parts, in_time=in_time))
+    if not shown:
+        return
+    yield from (Figure(chart, is_detail=not in_time) for chart in part_charts(view, column, parts, in_time=in_time))
     for model, levels in parts.items():
         rows = [levels[level] for level in shown]
         flags = [" and ".join(_FLAGS[flag] for flag in row.flags) for row in rows]
@@ -43,18 +46,19 @@ def part_blocks(
             [note, *view.formulas([view.result.ranking]), *more_notes],
             details=[flag and f"Stands out: {flag}" for flag in flags],
             details_are="Flag",
+            is_detail=True,
         )
     for model, levels in parts.items():
         if cut := [(level, row) for level in shown for row in levels[level].cutoffs]:
             kept, fewer = view.some(cut, "rows")
             columns = cutoff_columns([row for _, row in kept], counts=view.medium == "workbook")
             names = labels(column, [level for level, _ in kept])
-            yield ReportTable(f"Cut-offs by {column}: {model}", [names, *columns], [note, fewer], keys=2)
+            yield ReportTable(f"Cut-offs by {column}: {model}", [names, *columns], [note, fewer], keys=2, is_detail=True)
 
 
 def part_charts(view: View, column: str, parts: ByModel, *, in_time: bool = False) -> Iterator[Chart]:
     shown = shown_levels(view, parts, in_time=in_time)[0]
-    for measure in (LEVEL, view.result.ranking):
+    for measure in (LEVEL, view.result.ranking) if in_time else (view.result.ranking,):
         figures = {model: [levels[level].measures[measure] for level in shown] for model, levels in parts.items()}
         if drawn := view.all_drawn(
             {model: own for model, own in figures.items() if any(each.value is not None for each in own)}
@@ -89,3 +93,6 @@ def _columns(view: View, rows: Sequence[Part]) -> Iterator[Column]:
         yield numbers(words.rate, [each.rate for each in totals], view.rate_style)
     for name in measures:
         yield estimates(view.label(name), [row.measures[name] for row in rows], RATIO if name == LEVEL else FRACTION)
+    if view.medium != "terminal" or view.target.is_money:
+        treated = (", capped" if view.result.settings.cap else ", pooled") if view.target.is_money else ""
+        yield estimates(f"Relative A/E{treated}", [row.relative for row in rows], RATIO)

@@ -1,0 +1,126 @@
+"""The one-way chart and table of a pricing review: exposure, the actual rate and every model's, level by level."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from riskrank.exhibits.common.parts import Part
+from riskrank.exhibits.common.view import LEVEL, View, estimates, labels, numbers
+from riskrank.inference.credibility import credibility
+from riskrank.inference.estimates import Estimates
+from riskrank.portfolio.judged import Judged, judged_losses
+from riskrank.portfolio.portfolio import Model, Portfolio
+from riskrank.ranking.ratios import over
+from riskrank.ranking.rows import Batch, Floats
+from riskrank.records import Value
+from riskrank.report import drawing, formats
+from riskrank.report.blocks import Column, ReportTable
+from riskrank.report.charts import focused
+from riskrank.report.drawing import Axis, Chart, Series
+
+
+class Segment(Part, kw_only=True):
+    """Format 1 has none of these, and a model that only ranks has only the premium."""
+
+    expected: Value = None
+    premium: Value = None
+    loss_ratio: Value = None
+    credibility: Value = None
+    adjustment: Value = None
+    """The change in the level's rates, relative to the others', that its credible experience asks for."""
+
+
+class LevelSums(NamedTuple):
+    judged: Floats
+    spread: Floats
+    premium: Floats | None = None
+
+
+def level_sums(portfolio: Portfolio) -> list[LevelSums]:
+    """For each factor, in one pass."""
+    judged, premium = judged_losses(portfolio), ["premium"] if portfolio.settings.premium else []
+
+    def terms(batch: Batch) -> list[Floats]:
+        return [batch[judged.column], judged.spread.compute(batch), *(batch[name] * batch["exposure"] for name in premium)]
+
+    reads = [judged.column, "exposure", *judged.spread.reads, *premium]
+    return [LevelSums(*own) for own in portfolio.sums_by(reads, terms, portfolio.factors)]
+
+
+def own_dispersion(judged: Judged, sums: LevelSums, due: Floats) -> Floats:
+    """The larger of each level's and the portfolio's. ``due`` is the expected, brought to the actual total."""
+    return np.fmax(judged.dispersion, over(sums.spread, np.maximum(sums.judged, due)))
+
+
+def one_way_figures(portfolio: Portfolio, model: Model, found: Estimates, sums: LevelSums) -> dict[str, Floats]:
+    """What a ``Segment`` adds to a part, for every level."""
+    figures = {}
+    if sums.premium is not None:
+        figures["premium"] = sums.premium
+        if portfolio.target.is_money:
+            figures["loss_ratio"] = over(found.study.ledger[0], sums.premium)
+    if model.no_rates:
+        return figures
+    judged, figures["expected"] = judged_losses(portfolio), found.study.weighted_sum(model.key)
+    if not found.no_claim_limits and judged.total > 0:
+        due = figures["expected"] * judged.total / figures["expected"].sum()
+        figures["credibility"] = credibility(sums.judged, due, own_dispersion(judged, sums, due))
+        figures["adjustment"] = figures["credibility"] * (over(sums.judged, due) - 1)
+    return figures
+
+
+def one_way_chart(view: View, column: str, models: Mapping[str, Sequence[Segment]], shown: Sequence[str]) -> Chart:
+    at, totals = range(len(shown)), [row.totals for row in next(iter(models.values()))]
+    rated = {model: rows for model, rows in models.items() if any(row.expected is not None for row in rows)}
+    series = [
+        Series(model, drawing.marker_pen(view.result.models.index(model)), at, [_per_exposure(row, 1.0) for row in rows])
+        for model, rows in rated.items()
+    ]
+    # The limits of A/E times the expected are those of the actual.
+    first = next(iter(rated.values()), [])
+    limits = ([_per_exposure(row, getattr(row.measures[LEVEL], end)) for row in first] for end in ("low", "high"))
+    chart = Chart(
+        f"{view.words.rate} by {column}",
+        "Each model's rate should lie within the 95% interval of the actual, most of all where the bars are tall."
+        if rated
+        else "The bars show how much lies behind each rate.",
+        Axis(column, labels=shown),
+        Axis(view.words.rate, view.words.percent),
+        [*series, Series("Actual", drawing.ACTUAL, at, [each.rate for each in totals], *limits)],
+        Series(view.words.exposure, drawing.SHADE, at, [each.exposure for each in totals]),
+    )
+    return focused(chart)
+
+
+def _per_exposure(row: Segment, ratio: Value) -> Value:
+    if ratio is None or row.expected is None or not row.totals.exposure:
+        return None
+    return ratio * row.expected / row.totals.exposure
+
+
+def one_way_table(
+    view: View, column: str, models: Mapping[str, Sequence[Segment]], shown: Sequence[str], note: str
+) -> ReportTable:
+    notes = [note]
+    if any(row.adjustment is not None for rows in models.values() for row in rows):
+        notes.append(
+            "The adjustment is the level's relative A/E less 1, times its Bühlmann-Straub credibility. It leaves the "
+            "overall level alone, and those of two columns overlap: refit, rather than apply both."
+        )
+    columns = [labels(column, shown), *_columns(view, models)]
+    return ReportTable(f"One-way by {column}", columns, notes, is_detail=len(view.result.settings.by) > 1)
+
+
+def _columns(view: View, models: Mapping[str, Sequence[Segment]]) -> Iterator[Column]:
+    first, words = next(iter(models.values())), view.words
+    yield numbers(words.exposure, [row.totals.exposure for row in first])
+    yield numbers(words.actual, [row.totals.actual for row in first])
+    yield numbers(words.rate, [row.totals.rate for row in first], view.rate_style)
+    yield numbers("Premium", [row.premium for row in first])
+    yield numbers("Loss ratio", [row.loss_ratio for row in first], formats.PERCENT)
+    for model, rows in models.items():
+        of = f", {model}" if len(models) > 1 else ""
+        yield numbers(f"Expected{of}", [row.expected for row in rows])
+        yield numbers(f"A/E{of}", [row.measures[LEVEL].value for row in rows], formats.RATIO)
+        yield numbers(f"Adjustment{of}", [row.adjustment for row in rows], formats.PERCENT._replace(signed=True))
