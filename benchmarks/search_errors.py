@@ -20,7 +20,7 @@ BOOKS = ("Overdispersed counts", "Half the columns continuous", "Fleets, with --
 
 
 def outcomes(seed: int, kind: str) -> list[bool]:
-    """Each policy's rate has a hidden gamma factor of variance 1. One model expects 250 claims in a cell, 0.7 of the truth."""
+    """Rates have a hidden gamma factor of variance 1. One model expects 250 claims in a cell, 0.7 of the truth."""
     random = np.random.default_rng(seed)
     factors = [random.integers(0, count, ROWS) for count in LEVELS]
     if "continuous" in kind:

@@ -1,10 +1,8 @@
 """Frequency times severity: whether a right total hides a wrong count and a wrong size."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Self
-
-import numpy as np
 
 from riskrank.exhibits.common.decomposition import Decomposition, Split, decomposed
 from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
@@ -12,20 +10,11 @@ from riskrank.exhibits.common.findings import Finding, in_words, note, passed, w
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, estimates, labels, numbers
-from riskrank.inference.claims import Residuals, clustered_claims
-from riskrank.inference.study import UNIT_COLUMNS
 from riskrank.inputs.book import Model as Product
-from riskrank.portfolio.by_level import levels_in
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold
-from riskrank.ranking.bundles import totals_by
-from riskrank.ranking.levels import WHOLE, Levels
-from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch, Floats, Rows
-from riskrank.records import Estimate, Record, Value
 from riskrank.report.blocks import Block, Column, ReportTable, Section
 from riskrank.report.formats import FRACTION
-from riskrank.targets import Kind
 
 ERRORS_CANCEL = Threshold(0.01, least=0.05)
 _MOST_SHOWN = 25

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from riskrank.exhibits.common.exhibit import OUTCOME, RATES, Exhibit, Need, PerModel
+from riskrank.exhibits.common.faults import treatment
 from riskrank.exhibits.common.findings import Finding, note, passed
 from riskrank.exhibits.common.one_way import LevelSums, own_dispersion
 from riskrank.exhibits.common.result import Result
@@ -46,9 +47,11 @@ class ExposureLength(Exhibit):
         OUTCOME,
         RATES,
         Need(
-            lambda portfolio: portfolio.target.denominator == "exposure"
-            and portfolio.settings.exposure
-            and portfolio.book.grain == "policies",
+            lambda portfolio: (
+                portfolio.target.denominator == "exposure"
+                and portfolio.settings.exposure
+                and portfolio.book.grain == "policies"
+            ),
             "The rows are not single policies with a time at risk.",
         ),
     )
@@ -69,7 +72,12 @@ class ExposureLength(Exhibit):
 
         def terms(batch: Batch) -> list[Floats]:
             exposure = batch["exposure"]
-            return [exposure, judged.spread.compute(batch), *(exposure * batch[key] for key in keys), batch[judged.column]]
+            return [
+                exposure,
+                judged.spread.compute(batch),
+                *(exposure * batch[key] for key in keys),
+                batch[judged.column],
+            ]
 
         axis = Axis(column, column, bands.names, np.arange(len(bands.names)), bands)
         reads = unique(["exposure", judged.column], judged.spread.reads, keys)
@@ -99,15 +107,17 @@ class ExposureLength(Exhibit):
             if model not in off
         )
         if off:
-            ratios = " and ".join(f"{own.relative or 0.0:.2f} times for {model}" for model, own in off.items())
+            ratios = " and ".join(f"{own.relative or 0.0:.2f} times the A/E of {model}" for model, own in off.items())
             band = next(iter(off.values())).band
-            message = f"The shortest policies, with an exposure of {band}, run off the portfolio's A/E: {ratios}."
+            message = f"The shortest policies (exposure {band}) run at {ratios}{treatment(result)}."
             advice = "A claim may have ended them, which is no fault of the rates. If not, rate short terms apart."
             yield note("short_policies", None, message, advice)
 
     def sections(self, view: View) -> Iterator[Section]:
         tables = [_table(view, self.exposure_lengths)] if self.exposure_lengths else []
-        lead = "Rates take claims to grow in step with exposure. Short policies often have more, as a claim can end one."
+        lead = (
+            "Rates take claims to grow in step with exposure. Short policies often have more, as a claim can end one."
+        )
         yield Section("Length of exposure", lead, tables)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
@@ -130,5 +140,4 @@ def _table(view: View, models: dict[str, list[Length]]) -> ReportTable:
     for model, rows in models.items():
         figures = [(row.relative, row.relative_low, row.relative_high) for row in rows]
         columns.append(intervals(model, figures, formats.RATIO))
-    treated = view.if_capped(".") or ("Large losses are pooled." if view.target.is_money else "")
-    return ReportTable("Relative A/E by length of exposure", columns, [treated])
+    return ReportTable(f"Relative A/E by length of exposure{treatment(view.result)}", columns)

@@ -71,7 +71,6 @@ class Gains(Exhibit):
 
     def findings(self, result: Result) -> Iterator[Finding]:
 
-
         overall = {model: own[result.ranking].value or 0.0 for model, own in result[Ranking].measures.items()}
         for model, columns in self.gains.items():
             if overall[model] < overall[result.champion]:  # Then the verdict says that it loses.
@@ -81,7 +80,9 @@ class Gains(Exhibit):
             if lost:
                 where = first_few([f"{name} ({result.ranking_words} {value:+.3f})" for value, name in lost])
                 message = f"{model} ranks clearly worse than {result.champion} where {where}."
-                yield warning("challenger_loses", model, message, f"Find what {result.champion} knows about these rows.")
+                yield warning(
+                    "challenger_loses", model, message, f"Find what {result.champion} knows about these rows."
+                )
             elif any(gain.is_tested for *_, gain in gains):
                 message = f"In no level or period does it rank clearly worse than {result.champion}."
                 yield passed("challenger_loses", model, message)
@@ -125,7 +126,9 @@ def _shown(view: View, models: Mapping[str, Mapping[str, Gain]]) -> tuple[list[s
     if view.medium == "workbook" or len(levels) <= _MOST_SHOWN:
         return list(levels), ""
     lost = {level for own in models.values() for level, gain in own.items() if gain.loses}
-    kept = sorted(levels, key=lambda level: (level not in lost, not levels[level].is_tested, levels[level].se or np.inf))
+    kept = sorted(
+        levels, key=lambda level: (level not in lost, not levels[level].is_tested, levels[level].se or np.inf)
+    )
     note = f"{_MOST_SHOWN} of {len(levels):,} levels are shown. Save as .xlsx or .json for all of them."
     return [level for level in levels if level in kept[:_MOST_SHOWN]], note
 
@@ -154,7 +157,10 @@ def _table(view: View, column: str, models: Mapping[str, Mapping[str, Gain]]) ->
     (shown, note), columns = _shown(view, models), []
     for model, levels in models.items():
         cells = [difference_cell(view.result.ranking, levels[level]) for level in shown]
-        marked = [cell._replace(status="red") if levels[level].loses else cell for level, cell in zip(shown, cells, strict=True)]
+        marked = [
+            cell._replace(status="red") if levels[level].loses else cell
+            for level, cell in zip(shown, cells, strict=True)
+        ]
         p = numbers(f"p of {model}" if len(models) > 1 else "p", [levels[level].p for level in shown], formats.P_VALUE)
         columns += [Column(model, marked), p]
     has_loss = any(levels[level].loses for levels in models.values() for level in shown)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from riskrank.exhibits.common.exhibit import OUTCOME, RATES, Exhibit, Need, PerModel
-from riskrank.exhibits.common.faults import excess_words, fault_words
+from riskrank.exhibits.common.faults import excess_words, fault_words, treatment
 from riskrank.exhibits.common.findings import Finding, note, passed, warning
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable
@@ -142,7 +142,8 @@ def _message(result: Result, model: str, cells: Sequence[Cell]) -> str:
         for cell in cells[:_NAMED_IN_A_FINDING]
     ]
     rest = f"; and {more} more {'cells' if more > 1 else 'cell'}" if more > 0 else ""
-    return f"{model} {'has its' if target.is_credit else 'is'} {'; '.join(named)}{rest}."
+    subject = f"{model}{treatment(result)}," if target.is_money else model
+    return f"{subject} {'has its' if target.is_credit else 'is'} {'; '.join(named)}{rest}."
 
 
 def _table(view: View, model: str, cells: Sequence[Cell]) -> ReportTable:
@@ -161,9 +162,8 @@ def _table(view: View, model: str, cells: Sequence[Cell]) -> ReportTable:
     notes = [
         "Relative A/E and the excess over expected take the model's overall level as right. Cells may overlap, but "
         "none is an echo of another. The p allows for the number of cells tried; the interval does not.",
-        view.if_capped(".") or ("Large losses are pooled." if view.target.is_money else ""),
     ]
-    return ReportTable(f"Cells that are wrong: {model}", columns, notes)
+    return ReportTable(f"Cells that are wrong: {model}{treatment(view.result)}", columns, notes)
 
 
 def _heat_maps(model: str, cells: Sequence[Cell]) -> Iterator[HeatMap]:

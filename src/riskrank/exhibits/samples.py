@@ -155,7 +155,9 @@ def _psi(portfolio: Portfolio, split: Factor, first: int) -> tuple[dict[str, dic
     for each, exposure in zip(watched, mix.exposure(watched), strict=True):
         shares = [dict(zip(each.levels, own, strict=True)) for own in exposure.tolist()]
         (of_models if each.is_prediction else of_factors)[each.name] = {
-            names[at]: shift_of(each.name, False, None, shares[first], shares[at], (mix.totals[first].size, own.size)).psi
+            names[at]: shift_of(
+                each.name, False, None, shares[first], shares[at], (mix.totals[first].size, own.size)
+            ).psi
             for at, own in mix.totals.items()
             if at != first
         }
@@ -180,7 +182,9 @@ def _sample_table(view: View, samples: Mapping[str, Mapping[str, Sample]]) -> Re
 def _psi_table(factors: Mapping[str, Mapping[str, float]]) -> ReportTable:
     samples = next(iter(factors.values()))
     columns = [numbers(name, [own[name] for own in factors.values()], formats.FRACTION) for name in samples]
-    return ReportTable("PSI of the factors against the training sample", [labels("Factor", factors), *columns], is_detail=True)
+    return ReportTable(
+        "PSI of the factors against the training sample", [labels("Factor", factors), *columns], is_detail=True
+    )
 
 
 def _gap_table(view: View, model: str, training: Training, *, is_detail: bool) -> ReportTable:

@@ -5,29 +5,21 @@ N over the expected claims, P / N, and Y / P over the expected loss per expected
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
-from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
-from riskrank.exhibits.common.findings import Finding, in_words, note, passed, warning
-from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, row_of
-from riskrank.exhibits.common.view import View, estimates, labels, numbers
 from riskrank.inference.claims import Residuals, clustered_claims
 from riskrank.inference.study import UNIT_COLUMNS
 from riskrank.inputs.book import Model as Product
 from riskrank.portfolio.by_level import levels_in
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
 from riskrank.ranking.bundles import totals_by
 from riskrank.ranking.levels import WHOLE, Levels
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.records import Estimate, Record, Value
-from riskrank.report.blocks import Block, Column, ReportTable, Section
-from riskrank.report.formats import FRACTION
+from riskrank.search.sums import Terms
 from riskrank.targets import Kind
 
 _PLAUSIBLE = 3.0
@@ -59,7 +51,7 @@ def decomposed(portfolio: Portfolio, model: Product) -> Decomposition | None:
     if not (misses < np.log(_PLAUSIBLE)).any():
         return None
     at = int(np.nanargmin(misses))
-    levels = [WHOLE, *map(levels_in, portfolio.factors)]
+    levels = list(map(levels_in, portfolio.factors))
     counts = _Ratios(readings[at], "counts", levels)
     sizes = _Ratios(_loss_rows(portfolio, model.parts[at]), "money", levels)
 
@@ -70,10 +62,12 @@ def decomposed(portfolio: Portfolio, model: Product) -> Decomposition | None:
         return list(map(Split, claims, by_count, over(paid, claims), by_size, over(loss, expected)))
 
     key = model.column
-    expected = totals_by(portfolio.rows, levels, [key, "exposure"], lambda batch: [batch[key] * batch["exposure"]])
+    expected = _sums(portfolio.rows, levels, [key, "exposure"], lambda batch: [batch[key] * batch["exposure"]])
     (overall,), *by_factor = (splits(position, own[0]) for position, own in enumerate(expected))
     named = {
-        factor.name: {level: split for level, split in zip(factor.levels or (), own, strict=True) if split.count.value is not None}
+        factor.name: {
+            level: split for level, split in zip(factor.levels or (), own, strict=True) if split.count.value is not None
+        }
         for factor, own in zip(portfolio.factors, by_factor, strict=True)
     }
     count, se = overall.count.value or 0.0, overall.count.se
@@ -101,7 +95,9 @@ def _loss_rows(portfolio: Portfolio, severity: str) -> Rows:
         exposure = batch["claims"] * batch.get("weight", 1.0) * is_paid
         return {"actual": batch[loss], "exposure": exposure, "count": is_paid * 1.0, "rate": batch[severity]}
 
-    return portfolio.rows.extend(compute, [loss, severity, *_claim_columns(portfolio)], ["actual", "exposure", "count", "rate"])
+    return portfolio.rows.extend(
+        compute, [loss, severity, *_claim_columns(portfolio)], ["actual", "exposure", "count", "rate"]
+    )
 
 
 def _claim_columns(portfolio: Portfolio) -> list[str]:
@@ -118,6 +114,11 @@ def _totals(rows: Rows) -> Floats:
     return WHOLE.totals(rows, reads, terms)[:, 0]
 
 
+def _sums(rows: Rows, levels: Sequence[Levels], reads: Sequence[str], terms: Terms) -> list[Floats]:
+    """Of the whole portfolio, and then by each factor."""
+    return [WHOLE.totals(rows, reads, terms), *totals_by(rows, levels, reads, terms)]
+
+
 class _Ratios:
     """The actual of some rows by level, with its limits."""
 
@@ -130,8 +131,8 @@ class _Ratios:
         def terms(batch: Batch) -> list[Floats]:
             return [batch["actual"], residuals.spread(batch), batch["exposure"], batch["exposure"] * batch["rate"]]
 
-        self.sums = totals_by(rows, levels, residuals.reads, terms)
-        """For each factor: the actual, its spread, the exposure and the expected."""
+        self.sums = _sums(rows, levels, residuals.reads, terms)
+        """Overall and by each factor: the actual, its spread, the exposure and the expected."""
 
     def estimates(self, position: int, expected: Floats, no_intervals: str | None = None) -> list[Estimate]:
         sums = self.sums[position][:3]
@@ -146,5 +147,3 @@ class _Ratios:
             else:
                 found.append(Estimate(value=value, se=se, low=low, high=high))
         return found
-
-

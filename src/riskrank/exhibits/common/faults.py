@@ -1,7 +1,16 @@
 """A part that a model has wrong, in the words of the target's field."""
 
+from riskrank.exhibits.common.result import Result
+from riskrank.portfolio.judged import CAPPED_WORDS, POOLED_WORDS
 from riskrank.report import formats
 from riskrank.targets import Target
+
+
+def treatment(result: Result) -> str:
+    """What is done to money before a part is judged on it, to end a sentence."""
+    if not result.target.is_money:
+        return ""
+    return f", {CAPPED_WORDS if result.settings.cap else POOLED_WORDS}"
 
 
 def fault_words(target: Target, relative: float) -> str:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riskrank.exhibits.common.faults import treatment
 from riskrank.exhibits.common.parts import Part
-from riskrank.exhibits.common.view import LEVEL, View, estimates, labels, numbers
+from riskrank.exhibits.common.view import LEVEL, View, labels, numbers
 from riskrank.inference.credibility import credibility
 from riskrank.inference.estimates import Estimates
 from riskrank.portfolio.judged import Judged, judged_losses
@@ -19,11 +20,15 @@ from riskrank.report.blocks import Column, ReportTable
 from riskrank.report.charts import focused
 from riskrank.report.drawing import Axis, Chart, Series
 
+_JUDGED = drawing.Pen(drawing.GREY, 1.25, (2, 3), "cross")
+
 
 class Segment(Part, kw_only=True):
-    """Format 1 has none of these, and a model that only ranks has only the premium."""
+    """Format 1 has none of these, and a model that only ranks has no figure that needs its rates."""
 
     expected: Value = None
+    judged_rate: Value = None
+    """For money, the actual rate with the large losses pooled or capped."""
     premium: Value = None
     loss_ratio: Value = None
     credibility: Value = None
@@ -42,7 +47,11 @@ def level_sums(portfolio: Portfolio) -> list[LevelSums]:
     judged, premium = judged_losses(portfolio), ["premium"] if portfolio.settings.premium else []
 
     def terms(batch: Batch) -> list[Floats]:
-        return [batch[judged.column], judged.spread.compute(batch), *(batch[name] * batch["exposure"] for name in premium)]
+        return [
+            batch[judged.column],
+            judged.spread.compute(batch),
+            *(batch[name] * batch["exposure"] for name in premium),
+        ]
 
     reads = [judged.column, "exposure", *judged.spread.reads, *premium]
     return [LevelSums(*own) for own in portfolio.sums_by(reads, terms, portfolio.factors)]
@@ -55,7 +64,7 @@ def own_dispersion(judged: Judged, sums: LevelSums, due: Floats) -> Floats:
 
 def one_way_figures(portfolio: Portfolio, model: Model, found: Estimates, sums: LevelSums) -> dict[str, Floats]:
     """What a ``Segment`` adds to a part, for every level."""
-    figures = {}
+    figures = {"judged_rate": over(sums.judged, found.study.totals.exposure)} if portfolio.target.is_money else {}
     if sums.premium is not None:
         figures["premium"] = sums.premium
         if portfolio.target.is_money:
@@ -74,12 +83,17 @@ def one_way_chart(view: View, column: str, models: Mapping[str, Sequence[Segment
     at, totals = range(len(shown)), [row.totals for row in next(iter(models.values()))]
     rated = {model: rows for model, rows in models.items() if any(row.expected is not None for row in rows)}
     series = [
-        Series(model, drawing.marker_pen(view.result.models.index(model)), at, [_per_exposure(row, 1.0) for row in rows])
+        Series(
+            model, drawing.marker_pen(view.result.models.index(model)), at, [_per_exposure(row, 1.0) for row in rows]
+        )
         for model, rows in rated.items()
     ]
     # The limits of A/E times the expected are those of the actual.
     first = next(iter(rated.values()), [])
     limits = ([_per_exposure(row, getattr(row.measures[LEVEL], end)) for row in first] for end in ("low", "high"))
+    judged = [row.judged_rate for row in next(iter(models.values()))]
+    if any(judged):
+        series.append(Series(f"Actual{treatment(view.result)}", _JUDGED, at, judged))
     chart = Chart(
         f"{view.words.rate} by {column}",
         "Each model's rate should lie within the 95% interval of the actual, most of all where the bars are tall."
@@ -105,8 +119,8 @@ def one_way_table(
     notes = [note]
     if any(row.adjustment is not None for rows in models.values() for row in rows):
         notes.append(
-            "The adjustment is the level's relative A/E less 1, times its Bühlmann-Straub credibility. It leaves the "
-            "overall level alone, and those of two columns overlap: refit, rather than apply both."
+            f"The adjustment is the gap between the level's A/E and the portfolio's{treatment(view.result)}, times its "
+            "Bühlmann-Straub credibility. Those of two columns overlap: refit, rather than apply both."
         )
     columns = [labels(column, shown), *_columns(view, models)]
     return ReportTable(f"One-way by {column}", columns, notes, is_detail=len(view.result.settings.by) > 1)

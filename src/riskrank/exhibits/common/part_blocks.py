@@ -53,7 +53,9 @@ def part_blocks(
             kept, fewer = view.some(cut, "rows")
             columns = cutoff_columns([row for _, row in kept], counts=view.medium == "workbook")
             names = labels(column, [level for level, _ in kept])
-            yield ReportTable(f"Cut-offs by {column}: {model}", [names, *columns], [note, fewer], keys=2, is_detail=True)
+            yield ReportTable(
+                f"Cut-offs by {column}: {model}", [names, *columns], [note, fewer], keys=2, is_detail=True
+            )
 
 
 def part_charts(view: View, column: str, parts: ByModel, *, in_time: bool = False) -> Iterator[Chart]:
