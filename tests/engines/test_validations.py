@@ -114,3 +114,20 @@ def test_the_session_is_left_as_it_was(on_spark, spark):
 def test_spark_refuses_a_memory_limit(on_spark):
     with pytest.raises(rr.InputError, match="--memory-limit does not apply on Spark"):
         on_spark(simulated(), FREQUENCY | {"predicted": "smooth", "memory_limit": "1GB"})
+
+
+def test_the_search_finds_the_same_cells(validate, engine):
+    table = simulated()
+    missed = np.where((table["age"].to_numpy() > 200) & (table["tariff"].to_numpy() > 0.3), 0.4, 1)
+    added = {
+        "frequency": table["smooth"].to_numpy() * missed,
+        "severity": np.ones(ROWS),
+        "part": np.arange(ROWS) % 7 // 5,
+    }
+    table = pa.table({name: table[name] for name in ("claims", "loss", "exposure", "age", "policy")} | added)
+    table = table.append_column("band", pa.array(simulated()["tariff"].to_numpy() > 0.3))
+    options = PURE_PREMIUM | {"claims": "claims", "predicted": "frequency*severity", "cluster": "policy"}
+    options |= {"by": "age", "search": True, "split": "part", "holdout": "0"}
+    result = validate(table, options)
+    assert result["models"]["frequency*severity"]["mispricing"][0]["other_factor"] == "band"
+    assert_as_in_memory(result, engine, table, options)
