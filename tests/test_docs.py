@@ -24,7 +24,7 @@ def demo_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        return [folder / write_demo(name)[0] for name in ("motor", "credit")]
+        return [folder / write_demo(name)[0] for name in ("motor", "credit", "signed", "drift")]
 
 
 @each_page
@@ -34,7 +34,7 @@ def test_examples_run(page, demo_files, tmp_path, monkeypatch, capsys):
     for file in demo_files:
         shutil.copy(file, tmp_path)
     namespace, printed = {}, None
-    for skipped, language, code in BLOCK.findall(page.read_text()):
+    for skipped, language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if skipped:
             continue
         if language == "python":
@@ -50,16 +50,16 @@ def test_examples_run(page, demo_files, tmp_path, monkeypatch, capsys):
 
 @each_page
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_reference_names_every_function_and_option():
     functions = [name for name in rr.__all__ if name.islower()]
-    api, command = ((ROOT / "docs" / name).read_text() for name in ("api.md", "command.md"))
+    api, command = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("api.md", "command.md"))
     assert [name for name in functions if not re.search(rf"`(rr\.)?{name}\b", api)] == []
     assert [name for name in OPTIONS if not re.search(rf"`{flag(name)}[ `]", command)] == []

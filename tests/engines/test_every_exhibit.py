@@ -4,56 +4,15 @@ import pickle
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 from results import differences
+from showcase import RUNS, run_of
 
 import riskrank as rr
-from riskrank import demo
 from riskrank.exhibits import EXHIBITS
 
 ROWS = 4500
-RUNS = ("pricing", "credit", "lgd", "monitoring")
-
-
-def motor():
-    book = pd.DataFrame(demo.motor(ROWS).columns)
-    book = book.assign(frequency=book.gbm / 2300, size=2300.0 + book.driver_age, sex=np.resize(list("FMM"), ROWS))
-    book["loss"] *= np.where(book.region == "Coast", 4, 1)
-    options = demo.motor(100).options | {"predicted": ["glm", "frequency*size"], "claims": "claim_count"}
-    options |= {"by": ["region", "driver_age"], "search": True, "protected": "sex", "max_change": 0.2}
-    return book.assign(part=np.resize(["test", "test", "test", "train"], ROWS)), options | {
-        "split": "part",
-        "holdout": "test",
-    }
-
-
-def loans():
-    book = pd.DataFrame(demo.credit(ROWS).columns)
-    book = book.assign(
-        balance=100.0 * (book.loan_id % 37), later=np.roll(book.grade, 1), sex=np.resize(list("FMM"), ROWS)
-    )
-    more = {"balance": "balance", "end_grade": "later", "protected": "sex", "correlation": 0.1, "reference_auc": 0.8}
-    return book, demo.credit(100).options | more | {"warn": "jeffreys_p > 0.2", "exclude": "channel=Online"}
-
-
-def facilities():
-    random = np.random.default_rng(3)
-    estimate = random.beta(2, 3, 900)
-    columns = {
-        "lgd": np.clip(estimate + random.normal(0, 0.25, 900), 0, 1.1),
-        "fine": estimate,
-        "rough": estimate.round(1),
-    }
-    book = pd.DataFrame(columns).assign(pool=random.choice(list("abc"), 900), balance=random.integers(1, 90, 900) * 1.0)
-    return book, {
-        "target": "lgd",
-        "outcome": "lgd",
-        "predicted": ["rough", "fine"],
-        "grade": "pool",
-        "balance": "balance",
-    }
 
 
 @pytest.fixture(scope="module")
@@ -62,12 +21,7 @@ def case_of(tmp_path_factory):
 
     @cache
     def case(name):
-        book, options = {"pricing": motor, "credit": loans, "lgd": facilities, "monitoring": loans}[name]()
-        run = rr.monitor if name == "monitoring" else rr.validate
-        if name == "monitoring":
-            options = {"baseline": tmp_path_factory.mktemp("signed") / "signed.json"}
-            case("credit")[3].save(options["baseline"])
-            book = book.drop(columns="default").query("channel != 'Branch' or loan_id % 3 == 0")
+        run, book, options = run_of(name, ROWS, tmp_path_factory.mktemp("signed") / "signed.json")
         table = pa.Table.from_pandas(book, preserve_index=False)
         return run, table, options, run(table, **options)
 

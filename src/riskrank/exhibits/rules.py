@@ -98,7 +98,7 @@ class Rules(Exhibit):
                 labels("Where", [outcome.where or "" for outcome, _ in rows]),
                 Column("Figure", [_figure(outcome, status) for outcome, status in rows]),
             ]
-            marks = f"{MARKS['green']} holds, {MARKS['amber']} is beyond a warning limit, {MARKS['red']} fails a requirement."
+            marks = f"{MARKS['green']} holds, {MARKS['amber']} is a warning, {MARKS['red']} fails."
             table = ReportTable("Each rule at each place", columns, [marks, fewer], is_detail=True)
             yield Section("Rules", "Your own limits, for each model and wherever their figures exist.", [table])
 
