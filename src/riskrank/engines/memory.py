@@ -6,15 +6,14 @@ from functools import reduce
 
 import numpy as np
 
-from riskrank.ranking.cutting import probe_rows
 from riskrank.ranking.ordering import order_by, reordered, scatter
 from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, length_of
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
 _MOST_SHARES = 32
-_PROBES = 256
-_NEAR_ROWS = 8
+_MOST_COPIED_ROWS = 1 << 22
+"""Past this, a sorted copy costs more in fresh memory than it saves in gathering each slice a second time."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +90,7 @@ class MemorySlices:
     """Copies for both visits, by the identity of the column, which two names may share."""
 
     def scan(self, visit: Callable[[Batch], Summary], reads: Sequence[str]) -> list[Summary]:
-        probes = probe_rows(len(self.order) - 1, min(len(self.order) - 1, _PROBES))
-        steps = self.order[probes + 1] - self.order[probes]
-        if 2 * np.count_nonzero(steps > _NEAR_ROWS) > len(probes):  # Rows that lie far apart are dear to gather twice.
+        if len(self.order) <= _MOST_COPIED_ROWS:
             self._sort(reads)
         return in_parallel(lambda span: visit(self._slice(span, reads)), self.rows.batches())
 

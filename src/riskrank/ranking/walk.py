@@ -58,7 +58,8 @@ def walk(
 ) -> Walked:
     """Rank the rows by ``key`` within each level, run the jobs and attach the columns."""
     sums = unique(*(job.sums for job in jobs.values()), *(attachment.sums for attachment in attachments))
-    reads = unique([key], levels.reads, sums, *(attachment.reads for attachment in attachments))
+    summarised = unique([key], levels.reads, sums, *(each.reads for each in attachments if each.carries))
+    reads = unique(summarised, *(attachment.reads for attachment in attachments))
     writes = unique(*(attachment.writes for attachment in attachments))
     carries = {name: carry for attachment in attachments for name, carry in attachment.carries.items()}
 
@@ -79,7 +80,7 @@ def walk(
         return parts, dict(zip(writes, columns, strict=True))
 
     slices = rows.ordered(key, levels.column)
-    tie_ends, level_ends = zip(*slices.scan(summarise, reads), strict=True)
+    tie_ends, level_ends = zip(*slices.scan(summarise, summarised), strict=True)
     ties = seams(tie_ends)
     places = list(map(Place, ties, seams(level_ends), cell_numbers(ties, tie_ends)))
     parts, attached = slices.revisit(revisit, places, reads, writes)
