@@ -44,7 +44,7 @@ def simulated():
 SIMULATED = {
     "continuous": PURE_PREMIUM | {"predicted": ["smooth", "noisy"], "cluster": "policy", "cap": 3},
     "tied": EVENT | {"predicted": "tariff", "period": "day", "period_unit": "year", "cutoff": 0.3},
-    "skewed": FREQUENCY | {"predicted": "flat", "by": "age"},
+    "skewed": FREQUENCY | {"predicted": ["flat", "tariff"], "by": ["age", "policy"]},
     "untidy": FREQUENCY | {"predicted": "gappy", "exposure": "written", "drop_missing": True},
 }
 REAL = {
