@@ -1,7 +1,7 @@
 """The base of everything that a result stores, and the form of one figure."""
 
-from collections.abc import Callable
-from typing import Any, Self, dataclass_transform
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import msgspec
 
@@ -9,6 +9,7 @@ from riskrank.errors import UndefinedError
 
 Value = float | None
 """A number that may not exist. NaN and infinity are stored as None."""
+Kind = TypeVar("Kind", bound="Record")
 
 
 @dataclass_transform(frozen_default=True)
@@ -62,6 +63,11 @@ class Difference(Estimate, kw_only=True):
     """One figure minus another, with the two-sided p of there being no difference."""
 
     p: Value
+
+
+def records_of(kind: type[Kind], columns: Mapping[str, Iterable[Any]]) -> list[Kind]:
+    """A record for each row of equally long columns."""
+    return [kind(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
 def _as_python(value: Any) -> Any:

@@ -8,14 +8,14 @@ import numpy as np
 from riskrank.exhibits.common.confusion import AtCutoff, at_cutoffs, cutoff_columns
 from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, Exhibit, PerModel
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, records_of, rows_by_model
+from riskrank.exhibits.common.tables import ResultTable, rows_by_model
 from riskrank.exhibits.common.view import View, labels, numbers
 from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.measure import Jobs
 from riskrank.measures.line import coarse_ranking
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.groups import Groups
-from riskrank.records import Record, Value
+from riskrank.records import Record, Value, records_of
 from riskrank.report import charts
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.formats import GENERAL, PERCENT

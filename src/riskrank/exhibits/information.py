@@ -7,12 +7,12 @@ import numpy as np
 
 from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, Exhibit, Need
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, records_of, row_of
+from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, labels, numbers
 from riskrank.exhibits.mix import Mix, Spread
 from riskrank.measures.stability import psi_terms, with_half_a_case
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.records import Record
+from riskrank.records import Record, records_of
 from riskrank.report.blocks import Block, ReportTable, Section
 from riskrank.report.formats import FRACTION
 

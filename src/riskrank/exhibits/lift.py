@@ -8,7 +8,7 @@ import numpy as np
 
 from riskrank.exhibits.common.exhibit import Exhibit, PerModel
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, numbered, records_of, rows_by_model
+from riskrank.exhibits.common.tables import ResultTable, numbered, rows_by_model
 from riskrank.exhibits.common.view import View, intervals, labels, numbers
 from riskrank.inference.measure import Jobs
 from riskrank.measures.lift import banding, lift_table
@@ -16,7 +16,7 @@ from riskrank.measures.line import expected_of_groups
 from riskrank.measures.tables import Table
 from riskrank.portfolio.judged import claims_around, rates_key, residuals_from, scale_shown, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.records import Record, Value
+from riskrank.records import Record, Value, records_of
 from riskrank.report import charts
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.drawing import Chart

@@ -10,13 +10,13 @@ from riskrank.exhibits.common.exhibit import EVENTS, Exhibit, Need
 from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
 from riskrank.exhibits.common.rating import GRADES, MOST_CROSSED, crossed_sums, names_of, order_of
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, records_of, row_of
+from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, labels, numbers
 from riskrank.measures import credit, ratings
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold
 from riskrank.ranking.rows import Floats
-from riskrank.records import Record, Value
+from riskrank.records import Record, Value, records_of
 from riskrank.report.blocks import MARKS, Column, Figure, Number, ReportTable, Section
 from riskrank.report.drawing import Axis, HeatMap
 from riskrank.report.formats import FRACTION, P_VALUE, PERCENT, WHOLE

@@ -6,7 +6,7 @@ from typing import Self
 
 from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, points_of, records_of, row_of, rows_by_model
+from riskrank.exhibits.common.tables import ResultTable, points_of, row_of, rows_by_model
 from riskrank.exhibits.common.view import View, estimates, intervals, labels, numbers
 from riskrank.exhibits.comparisons import comparison_section
 from riskrank.exhibits.lift import as_capped, banded_columns, under_cap
@@ -22,7 +22,7 @@ from riskrank.ranking.bands import coarsened
 from riskrank.ranking.groups import Groups
 from riskrank.ranking.ratios import ratio
 from riskrank.ranking.rows import Batch
-from riskrank.records import Estimate, Record, Value
+from riskrank.records import Estimate, Record, Value, records_of
 from riskrank.report import charts
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.drawing import Chart

@@ -7,7 +7,6 @@ import numpy as np
 
 from riskrank.exhibits.common.backtests import ADJUSTED_TEST, adjusted, statuses
 from riskrank.exhibits.common.rating import PORTFOLIO
-from riskrank.exhibits.common.tables import records_of
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.study import Study
 from riskrank.inputs.labels import MISSING
@@ -17,7 +16,7 @@ from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import Levels
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Rows
-from riskrank.records import Estimate, Record, Value
+from riskrank.records import Estimate, Record, Value, records_of
 from riskrank.report.blocks import Status
 
 SEGMENT_NAMES = (

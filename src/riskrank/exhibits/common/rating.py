@@ -8,7 +8,6 @@ import numpy as np
 
 from riskrank.exhibits.common.backtests import ADJUSTED_TEST, adjusted, statuses
 from riskrank.exhibits.common.exhibit import Need
-from riskrank.exhibits.common.tables import records_of
 from riskrank.exhibits.common.view import numbers
 from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
@@ -18,7 +17,7 @@ from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import WHOLE, unique
 from riskrank.ranking.ratios import over, ratio
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows, length_of
-from riskrank.records import Record, Value
+from riskrank.records import Record, Value, records_of
 from riskrank.report.blocks import Column, Status
 from riskrank.report.formats import P_VALUE, percentages
 from riskrank.report.formats import WHOLE as COUNT

@@ -1,7 +1,7 @@
 """The tables that a result hands to its user, in long form."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import polars
 
 Row = Mapping[str, Any]
-Kind = TypeVar("Kind", bound=Record)
 _MOST_PLOTTED = 60
 
 
@@ -128,11 +127,6 @@ def points_of(curve: Record, **keys: Any) -> Iterator[Row]:
     """A row for each point of a curve, whose fields are equally long lists."""
     columns = curve.fields()
     return (keys | dict(zip(columns, point, strict=True)) for point in zip(*columns.values(), strict=True))
-
-
-def records_of(kind: type[Kind], columns: Mapping[str, Iterable[Any]]) -> list[Kind]:
-    """A record for each row of equally long columns."""
-    return [kind(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
 def numbered(table: Table) -> dict[str, Any]:
