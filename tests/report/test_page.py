@@ -175,7 +175,7 @@ def test_every_result_gives_a_small_page_that_loads_nothing(any_result, tmp_path
     assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     result = any_result.to_dict()
     for part in result.get("validations", [result]):
-        assert part["verdict"] in html.unescape(page)
+        assert part["verdict"] in html.unescape(page.replace("</b>", ""))
 
 
 def test_each_target_has_its_charts(saved):

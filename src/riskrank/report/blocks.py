@@ -151,6 +151,8 @@ class Report:
     sections: list[Section]
     appendix: Section
     version: str
+    recommendation: str = ""
+    """The words with which the verdict opens, if it chooses between models."""
     rules: ReportTable | None = None
     """The status of every rule."""
     highlights: Sequence[Remark] = ()
@@ -162,6 +164,11 @@ class Report:
     signatories: Sequence[tuple[str, str]] = ()
     """The role of each, and the name if it is known."""
     pack_title: str = ""
+
+    @property
+    def reasons(self) -> str:
+        """The rest of the verdict."""
+        return self.verdict.removeprefix(self.recommendation)
 
     @property
     def opening(self) -> list[Block]:

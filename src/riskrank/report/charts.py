@@ -134,7 +134,7 @@ def lift(model: Model, words: Words) -> Chart:
         Axis(words.rate, words.percent),
         [
             Series("Predicted", marker_pen(model.slot), at, data["predicted_rate"]),
-            Series("Actual", drawing.ACTUAL, at, *(data[f"observed_rate{end}"] for end in ("", "_low", "_high"))),
+            Series("Actual", drawing.ACTUAL, at, *_with_limits(data, "observed_rate")),
         ],
         Series(words.exposure, drawing.SHADE, at, data["exposure"]),
     )
@@ -162,7 +162,7 @@ def cumulative_lift(models: Sequence[Model], words: Words) -> Chart:
 def double_lift(model: Model, against: str) -> Chart:
     data = model.data
     at = range(len(data["exposure"]))
-    return Chart(
+    chart = Chart(
         f"Double lift: {model.name} against {against}",
         "The models disagree most in the outer bands. The one nearer the actual there is the better.",
         _bands("Band, lowest challenger / champion first", data),
@@ -170,26 +170,28 @@ def double_lift(model: Model, against: str) -> Chart:
         [
             Series(against, marker_pen(0), at, data["against_index"]),
             Series(model.name, marker_pen(model.slot), at, data["model_index"]),
-            Series("Actual", drawing.ACTUAL_LINE, at, data["actual_index"]),
+            Series("Actual", drawing.ACTUAL_LINE, at, *_with_limits(data, "actual_index")),
         ],
         rule=1,
     )
+    return focused(chart)
 
 
 def loss_ratio_lift(model: Model) -> Chart:
     data = model.data
     at = range(len(data["exposure"]))
-    return Chart(
+    chart = Chart(
         _titled("Loss ratio lift", model),
         "Actual loss ratios that climb from left to right show that the model sees risk which the premium misses.",
         _bands("Band, lowest predicted loss ratio first", data),
         Axis("Loss ratio", True),
         [
             Series("Predicted", marker_pen(model.slot), at, data["predicted_loss_ratio"]),
-            Series("Actual", drawing.ACTUAL_LINE, at, data["loss_ratio"]),
+            Series("Actual", drawing.ACTUAL_LINE, at, *_with_limits(data, "loss_ratio")),
         ],
         Series("Premium", drawing.SHADE, at, data["premium"]),
     )
+    return focused(chart)
 
 
 def reliability(model: Model, words: Words, right: Columns | None = None, bands: Columns | None = None) -> Chart:
@@ -210,7 +212,7 @@ def reliability(model: Model, words: Words, right: Columns | None = None, bands:
             ),
         )
     elif bands:
-        observed = (bands[f"observed_rate{end}"] for end in ("", "_low", "_high"))
+        observed = _with_limits(bands, "observed_rate")
         series.append(Series("Lift bands", drawing.ACTUAL, bands["predicted_rate"], *observed))
     seen = max(filter(None, (bands or model.data)["observed_rate"]), default=0)
     height = 1.25 * max(top, seen)
@@ -231,7 +233,7 @@ def grades(model: Model, words: Words, labels: Sequence[str]) -> Chart:
         if any(model.data["mean_pd"])
         else "Observed rates should climb from left to right.",
         Axis("Grade, safest first", labels=labels),
-        Axis(words.rate, True),
+        Axis("Default rate", True),
         [
             Series("Mean PD", marker_pen(model.slot), at, model.data["mean_pd"]),
             Series("Observed", drawing.ACTUAL, at, model.data["observed_rate"]),
@@ -280,6 +282,10 @@ def focused(chart: Chart) -> Chart:
 def _heights(chart: Chart, *, limits: bool = True) -> list[float]:
     columns = [column for one in chart.series for column in ((one.y, one.low, one.high) if limits else (one.y,))]
     return [0, chart.rule or 0, *(value for column in columns for value in column if value is not None)]
+
+
+def _with_limits(data: Columns, name: str) -> tuple[Values, Values, Values]:
+    return data[name], data.get(f"{name}_low", ()), data.get(f"{name}_high", ())
 
 
 def _curves(models: Sequence[Model], x: str, y: str) -> list[Series]:

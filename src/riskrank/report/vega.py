@@ -19,6 +19,7 @@ _HEIGHT, _TALLEST = 240, 860
 _LONGEST_LABEL = 26
 _LETTER = 6
 """The usual width of a label's letter, in pixels."""
+_MARGIN = 60
 _LINE_SYMBOL = "M-2.2,0H2.2"
 # The look is part of each axis and legend, because Altair joins no chart that has a configuration.
 _LABELS = {"labelFontSize": 11.5, "labelColor": INK, "labelLimit": 0}
@@ -40,7 +41,7 @@ def view_of(chart: Drawing, width: int | None, styles: Styles | None = None) -> 
 
     It has tooltips if it is given the styles of the tables, even none.
     """
-    layers = _heat_map(chart, styles) if isinstance(chart, HeatMap) else _plot(chart, width, styles)
+    layers = _heat_map(chart, width, styles) if isinstance(chart, HeatMap) else _plot(chart, width, styles)
     description = formats.printable(f"{chart.title}. {chart.reading}")
     return layers | {"width": width, "view": {"stroke": None}, "description": description}
 
@@ -60,7 +61,7 @@ def heading(chart: Drawing) -> Spec:
     return words | {"anchor": "start", "color": INK, "fontSize": 14, "subtitleColor": GREY, "offset": 10}
 
 
-def _heat_map(chart: HeatMap, styles: Styles | None) -> Spec:
+def _heat_map(chart: HeatMap, width: int | None, styles: Styles | None) -> Spec:
     marked = set(chart.marked)
     cells: list[Spec] = [
         {"x": at - 0.5, "x2": at + 0.5, "y": row - 0.5, "y2": row + 0.5, "across": at, "down": row}
@@ -69,7 +70,7 @@ def _heat_map(chart: HeatMap, styles: Styles | None) -> Spec:
         for row, at, value in chart.cells
     ]
     box = {"x": _field("x"), "y": _field("y"), "x2": {"field": "x2"}, "y2": {"field": "y2"}}
-    axes = {"x": _categories(chart.x, down=False), "y": _categories(chart.y, down=True) | {"field": "y"}}
+    axes = {"x": _categories(chart.x, width, _margin(chart.y)), "y": _categories(chart.y, width, None) | {"field": "y"}}
     longest = max((len(cell["text"]) for cell in cells), default=1)
     # Text shrinks with its cell, and is left out when it could not be read.
     size = f"min(11.5, (width / {len(chart.x.labels)} - 4) / {0.56 * longest:.2f})"
@@ -115,13 +116,14 @@ def _frame(chart: Chart, width: int | None) -> Spec:
     """One unseen point, which carries the axes and the legend. That goes by position, since names can repeat."""
     x, y = _channels(chart)
     encoding = {x: _axis("x", chart.x, chart), y: _axis("y", chart.y, chart)}
+    if chart.x.labels:
+        encoding[x] = _categories(chart.x, width, None if chart.sideways else _MARGIN)
     listed = [one for one in (*chart.drawn, chart.bars) if one and one.name]
     names = [_short(one.name, _LONGEST_LABEL) for one in listed]
     entry = math.ceil(max(map(len, names), default=0) * _LETTER + 32)
     in_one_row = sum(len(name) * _LETTER + 32 for name in names)
     # The plot's own width would not do here: it depends on the legend's.
-    margin = 60 + chart.sideways * _LETTER * min(max(map(len, chart.x.labels), default=0), _LONGEST_LABEL)
-    room = f"({width or 'room'} - {margin:.0f})"
+    room = f"({width or 'room'} - {_margin(chart.x) if chart.sideways else _MARGIN})"
     columns = f"{room} > {in_one_row:.0f} ? 0 : max(1, floor({room} / {entry}))"
     legend = _LEGEND | {"labelExpr": _pick(names), "columns": {"expr": columns}}
     for channel, values in _swatches([one.pen for one in listed]).items() if listed else ():
@@ -246,8 +248,6 @@ def _within(value: float, axis: Axis) -> bool:
 
 
 def _axis(field: str, axis: Axis, chart: Chart) -> Spec:
-    if axis.labels:
-        return _categories(axis, down=chart.sideways)
     guide = _AXIS | {"title": _short(axis.title, 60), "format": "%" if axis.percent else ",f", "tickCount": 5}
     guide |= {"labelOverlap": True, "labelSeparation": 6, "grid": True}
     scale = {"domain": list(axis.ends), "nice": False} if axis.ends else {"zero": field == "y" and not chart.rule}
@@ -256,23 +256,23 @@ def _axis(field: str, axis: Axis, chart: Chart) -> Spec:
     return _field(field) | {"scale": scale, "axis": guide}
 
 
-def _categories(axis: Axis, *, down: bool) -> Spec:
+def _categories(axis: Axis, width: int | None, margin: int | None) -> Spec:
+    """Across the page beside a margin or, without one, down it. Names slant and stand up before any is left out."""
     names = [_short(label, _LONGEST_LABEL) for label in axis.labels]
-    longest = max(map(len, names), default=0)
-    slanted = not down and longest > 4 and sum(map(len, names)) > 44
-    guide = _AXIS | {
-        "title": _short(axis.title, 60),
-        "values": list(range(len(names))),
-        "tickCount": len(names),
-        "labelExpr": _pick(names),
-        "labelOverlap": not down and len(names) > (25 if slanted else 12) and "greedy",
-        "labelSeparation": 0 if slanted else 6,
-        "labelFlush": False,
-        "labelAngle": -40 if slanted else 0,
-        "grid": False,
-    }
-    scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": down}
+    guide = _AXIS | {"title": _short(axis.title, 60), "values": list(range(len(names))), "tickCount": len(names)}
+    guide |= {"labelExpr": _pick(names), "labelFlush": False, "labelOverlap": False, "grid": False}
+    if margin is not None:
+        each = f"({width or 'room'} - {margin}) / {len(names)}"
+        level = 7 * max(map(len, names), default=0) + 4
+        guide["labelAngle"] = {"expr": f"{each} >= {level} ? 0 : {each} >= 19 ? -40 : -90"}
+        guide["labelOverlap"] = {"expr": f"{each} < 11 && 'greedy'"}
+    scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": margin is None}
     return _field("x") | {"scale": scale, "axis": guide}
+
+
+def _margin(down: Axis) -> int:
+    """About how much of the width these names take."""
+    return _MARGIN + _LETTER * min(max(map(len, down.labels), default=0), _LONGEST_LABEL)
 
 
 def _short(label: str, most: int) -> str:

@@ -7,9 +7,9 @@ from riskrank.report.blocks import Block, Facts, ReportTable, Section
 from riskrank.validation.first_page import totals
 
 _ROWS = {
-    "policies": "Each row is one policy or case.",
-    "groups": "Each row is a group of policies.",
-    "unclear": "The rows may be groups of policies, so figures that need single policies are withheld.",
+    "policies": "Each row is one {unit}.",
+    "groups": "Each row is a group of {units}.",
+    "unclear": "The rows may be groups of {units}, so figures that need single {units} are withheld.",
     "trials": "Each row is a count of cases and of their events.",
 }
 _SHOWN_ELSEWHERE = ("title", "purpose", "limitations")
@@ -18,9 +18,10 @@ _SHOWN_ELSEWHERE = ("title", "purpose", "limitations")
 def appendix(view: View) -> Section:
     """What a reviewer needs in order to check the figures and repeat the run."""
     scope, checks = view.result.scope, view.result.checks_passed
+    unit, units = ("case", "cases") if view.target.is_credit else ("policy", "policies")
     run = {
         "Target": scope.basis.statement,
-        "Rows": _ROWS[scope.basis.rows],
+        "Rows": _ROWS[scope.basis.rows].format(unit=unit, units=units),
         "Input": scope.source.name,
         "SHA-256": scope.source.sha256,
         "Software": f"riskrank {scope.version}, {scope.source.engine} engine",
@@ -41,8 +42,8 @@ def appendix(view: View) -> Section:
         blocks.append(ReportTable("Checks that passed", columns))
     blocks += [Facts("Settings that differ from the defaults", settings), ReportTable("Definitions", definitions)]
     lead = (
-        "Intervals are at 95%. The report lists no policy, but the largest loss, the extreme predictions and a very "
-        "small segment can each be one policy's. It claims compliance with no regulation."
+        f"Intervals are at 95%. The report lists no {unit}, but the largest loss, the extreme predictions and a very "
+        f"small segment can each be one {unit}'s. It claims compliance with no regulation."
     )
     return Section("Appendix", lead, blocks)
 

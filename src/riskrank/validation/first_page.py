@@ -1,5 +1,6 @@
 """What the first page of a report says."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
@@ -11,6 +12,20 @@ from riskrank.exhibits.verdicts import STANDINGS, Verdicts
 from riskrank.report import formats
 from riskrank.report.blocks import Facts, ReportTable
 from riskrank.settings import Settings
+
+_CHOICE = re.compile(r"(Adopt|Keep|For ranking alone, prefer) .*?\.(?= |$)")
+
+
+def title(view: View) -> str:
+    settings = view.result.settings
+    subject = "PD" if view.target.is_events and (settings.grade or settings.scale) else view.target.title
+    return settings.title or f"{subject} model {'monitoring' if settings.baseline else 'validation'}"
+
+
+def recommendation(view: View) -> str:
+    """The verdict's first sentence, where that is a choice between models."""
+    found = _CHOICE.match(view.result[Verdicts].verdict)
+    return found[0] if found and len(view.result.models) > 1 else ""
 
 
 def totals(view: View) -> ReportTable:

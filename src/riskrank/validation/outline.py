@@ -57,10 +57,11 @@ def report_of(view: View) -> Report:
     alarms = [remark for remark in findings.remarks if remark.tone in ("problem", "warning")]
     worth = [remark for block in notices if isinstance(block, Remarks) for remark in block.remarks]
     return Report(
-        title=settings.title or f"{view.target.title} model validation",
+        title=first_page.title(view),
         source=PureWindowsPath(result.scope.source.name).name or result.scope.source.name,  # It knows both slashes.
         statement=result.scope.basis.statement,
         verdict=result[Verdicts].verdict,
+        recommendation=first_page.recommendation(view),
         totals=first_page.totals(view),
         rules=next(iter(rules), None),
         headline=headlines[0] if headlines else first_page.headline(view),

@@ -96,15 +96,11 @@ class Validation(_Saved):
     def tables(self) -> Mapping[str, ResultTable]:
         """Every table that a report shows, by name and in long form."""
         findings = ({name: getattr(each, name) for name in _FINDING_COLUMNS} for each in self.findings)
-        view = View(self._result, "page")
         tables = {
             "totals": ResultTable([row_of(self.totals)], "rate"),
             "findings": ResultTable(findings, "stake", _FINDING_COLUMNS),
         }
-        for exhibit in self._result.exhibits():
-            for name, table in exhibit.tables(view).items():
-                tables[name] = tables[name].joined(table) if name in tables else table
-        return MappingProxyType({name: table for name, table in tables.items() if table.columns})
+        return MappingProxyType(tables | View(self._result, "page").tables())
 
     def reports(self, medium: Medium) -> Sequence[Report]:
         return [report_of(View(self._result, medium))]

@@ -165,7 +165,10 @@
     ..part.totals.map(((name, _)) => text(8.5pt, muted, name)),
     ..part.totals.map(((_, value)) => text(12pt, weight: "bold", value)),
   ))
-  block(above: 13pt, width: 100%, fill: wash, stroke: (left: 2.5pt + accent), inset: (x: 12pt, y: 10pt), text(11pt, fitted(part.verdict)))
+  block(above: 13pt, width: 100%, fill: wash, stroke: (left: 2.5pt + accent), inset: (x: 12pt, y: 10pt), {
+    if part.recommendation != "" { block(below: 7pt, text(13pt, weight: "bold", fitted(part.recommendation))) }
+    text(10.5pt, fitted(part.reasons.trim()))
+  })
   lay(part.opening, part.anchors, gap: 14pt)
   if part.particulars != () { block(above: 14pt, facts("Particulars", part.particulars)) }
 }
@@ -184,7 +187,8 @@
     block(above: 14pt, below: 6pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 7pt), {
       text(13pt, accent, weight: "bold", fitted(part.title, after: h(1fr) + text(weight: "regular", pointer("In full", part.anchor))))
     })
-    block(fitted(part.verdict))
+    if part.recommendation != "" { block(below: 5pt, sticky: true, strong(fitted(part.recommendation))) }
+    block(fitted(part.reasons.trim()))
     if part.rules != none { draw(part.rules, (:)) }
     if part.highlights != () { block(above: 8pt, remarks(none, part.highlights, part.anchors)) }
   }

@@ -22,6 +22,7 @@ _ROOM, _HALF_ROOM, _GAP = 112, 53, 2
 _MOST_UNBROKEN = 15
 """A table of more rows than this, or of very long labels, may run on to the next page."""
 _CHART_WIDTH, _HALF_CHART_WIDTH = 830, 400
+_AS_THEY_ARE = ("title", "source", "statement", "recommendation", "reasons", "highlights")
 
 
 def content(result: Reportable) -> bytes:
@@ -44,7 +45,7 @@ class _Typesetter:
     def part(self, part: Part) -> dict[str, Any]:
         report = part.report
         return {
-            **{key: getattr(report, key) for key in ("title", "source", "statement", "verdict", "highlights")},
+            **{key: getattr(report, key) for key in _AS_THEY_ARE},
             "anchor": part.anchor,
             "anchors": part.anchors,
             "particulars": part.particulars,

@@ -7,7 +7,7 @@ from typing import Any
 
 from docx.shared import Mm
 
-from riskrank.report.blocks import Block, Facts, Figure, Remark, Remarks, Reportable, ReportTable, Status
+from riskrank.report.blocks import Block, Facts, Figure, Remark, Remarks, Report, Reportable, ReportTable, Status
 from riskrank.report.document import Chapter, Document, Part
 from riskrank.report.drawing import GREY, STATUS_COLOURS, Drawing
 from riskrank.report.formats import printable
@@ -49,7 +49,7 @@ class _Writer:
         self.paragraph(self.document.title, "Title")
         for part in self.document.parts:
             self.heading(part.report.title, 2, f"{part.anchor}-overview")
-            add_link(self.paragraph(part.report.verdict, "Normal"), "In full", part.anchor)
+            add_link(self.verdict(part.report, "Normal"), "In full", part.anchor)
             self.blocks([*filter(None, [part.report.rules]), Remarks("In short", part.report.highlights)], part.anchors)
         self.sign_off()
 
@@ -59,11 +59,17 @@ class _Writer:
         self.paragraph(f"{report.statement}. {report.source}", "Lead")
         totals = grid_of(report.totals).columns
         self.paragraph("; ".join(f"{column.heading} {column.values[0]}" for column in totals), "Lead")
-        self.paragraph(report.verdict, "Verdict")
+        self.verdict(report, "Verdict")
         self.blocks([*report.opening, Facts("Particulars", part.particulars)], part.anchors)
         if not self.document.is_pack:
             self.sign_off()
         self.blocks(report.figures, part.anchors)
+
+    def verdict(self, report: Report, style: str) -> Any:
+        paragraph = self.paragraph(report.recommendation, style)
+        paragraph.runs[0].bold = True
+        paragraph.add_run(printable(report.reasons))
+        return paragraph
 
     def sign_off(self) -> None:
         self.blocks([Facts("Particulars", self.document.particulars)], {})
