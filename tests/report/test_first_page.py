@@ -77,8 +77,8 @@ def test_the_cover_names_the_file_without_its_folder(pack):
 
 def test_only_the_chosen_sections_are_shown_and_no_link_leads_to_another(pack):
     for report in pack.reports("page"):
-        assert [section.title for section in report.sections] == ["Findings", "Lift"]
-        assert {remark.evidence for remark in report.sections[0].blocks[0].remarks} <= {"", "Lift"}
+        assert [section.title for section in report.sections] == ["Lift", "Findings"]
+        assert {remark.evidence for remark in report.sections[1].blocks[0].remarks} <= {"", "Lift"}
 
 
 def test_parts_with_no_title_of_their_own_are_told_apart(folder):

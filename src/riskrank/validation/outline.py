@@ -71,7 +71,7 @@ def report_of(view: View) -> Report:
         models=first_page.models(settings),
         signatories=[("Prepared by", settings.preparer or ""), ("Reviewed by", settings.reviewer or "")],
         figures=[block for block in front if isinstance(block, Figure)],
-        sections=[*every_finding, *sections],
+        sections=[*sections, *every_finding],
         appendix=appendix(view),
         version=result.scope.version,
     )
@@ -115,6 +115,6 @@ def _findings(view: View, evidence: Mapping[str | None, str]) -> tuple[Remarks, 
     if left := Counter(finding.severity for finding in others) - Counter(finding.severity for finding in first):
         counts = ", ".join(f"{count:,} {severity}{'s' * (count > 1)}" for severity, count in left.items())
         remarks.append(Remark("More", "note", f"Not shown here: {counts}.", evidence=_FINDINGS))
-    listing = Remarks("All findings", [remark(finding) for finding in every], is_detail=left.keys() <= {"note"})
+    listing = Remarks("All findings", [remark(finding) for finding in every], is_detail=True)
     section = Section(_FINDINGS, "The worst first, and then by what is at stake.", [listing])
     return Remarks(_FINDINGS, remarks), [section] if len(first) < len(every) else []

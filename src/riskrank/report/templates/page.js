@@ -110,6 +110,10 @@ function follow() {
 addEventListener("scroll", (event) => (point(event), follow()), { passive: true });
 follow();
 
+for (const link of all(".rr-evidence")) {
+  link.onclick = () => document.querySelector(`${link.hash} > .rr-detail`)?.setAttribute("open", "");
+}
+
 addEventListener("beforeprint", () => {
   const folded = all("article details:not([open])");
   for (const fold of folded) fold.open = true;

@@ -108,8 +108,8 @@
   }))
 }
 
-#let facts(title, listed) = block(breakable: listed.flatten().sum(default: "").len() > 1500, width: 100%, {
-  listing(title, (84pt, 1fr), listed.map(((name, words)) => (pad(right: 6pt, text(muted, fitted(name))), fitted(words))))
+#let facts(title, listed, names: 84pt) = block(breakable: listed.flatten().sum(default: "").len() > 1500, width: 100%, {
+  listing(title, (names, 1fr), listed.map(((name, words)) => (pad(right: 6pt, text(muted, fitted(name))), fitted(words))))
 })
 
 #let draw(source, anchors) = if source.kind == "Figure" {
@@ -152,7 +152,7 @@
     )
   }
   if data.particulars == () { signatures } else {
-    grid(columns: (1fr, 1.25fr), column-gutter: 18pt, facts("Particulars", data.particulars), signatures)
+    grid(columns: (1fr, 1fr), column-gutter: 18pt, facts("Particulars", data.particulars, names: 68pt), signatures)
   }
 })
 
