@@ -1,15 +1,20 @@
 """Time ``riskrank validate`` against a pandas, scikit-learn and SciPy script for the same point estimates.
 
-python benchmarks/whole_job.py [ROWS ...]
+python benchmarks/whole_job.py [--rows N ...] [--format Parquet|CSV ...]
 
-Each runs as a process of its own, on a simulated pure premium book with two models. Prints a Markdown table.
+Each runs as a process of its own, on a simulated pure premium book with two models. Linux only.
+Prints a Markdown table.
 """
 
+import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,32 +25,44 @@ OPTIONS = "--target pure-premium --loss loss --exposure exposure --predicted a -
 
 
 def timed(*command):
-    """The faster of two runs in seconds, or the first if it is long, and the JSON that it prints."""
-    times = []
-    while len(times) < 2 and sum(times) < 20:
+    """The faster of two runs in seconds, or the first if it is long, with its peak in GB and the JSON printed."""
+    runs = []
+    while len(runs) < 2 and sum(run[0] for run in runs) < 20:
         started = time.perf_counter()
-        printed = subprocess.run([sys.executable, *command], capture_output=True, check=True).stdout
-        times.append(time.perf_counter() - started)
-    return min(times), json.loads(printed)
+        with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            printed = process.stdout.read()
+            usage = os.wait4(process.pid, 0)[2]
+        runs.append((time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9))
+    return *min(runs), json.loads(printed)
 
 
 def race(path):
-    ours, result = timed("-m", "riskrank", "validate", path, *OPTIONS.split())
-    theirs, figures = timed(Path(__file__).with_name("pandas_script.py"), path)
+    ours, our_peak, result = timed("-m", "riskrank", "validate", path, *OPTIONS.split())
+    theirs, their_peak, figures = timed(Path(__file__).with_name("pandas_script.py"), path)
     for model, expected in figures.items():
         found = result["models"][model]["measures"] | result["models"][model]["calibration"]["measures"]
         np.testing.assert_allclose([found[name]["value"] for name in expected], list(expected.values()), 1e-6)
-    return f"{ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}x"
+    return f"{ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}x | {our_peak:.1f} | {their_peak:.1f}"
+
+
+def write_book(rows, path):
+    book = simulate(rows)
+    frame = pd.DataFrame({"loss": book.loss, "exposure": book.exposure, "a": 3000 * book.rate, "b": 3000 * book.rival})
+    (frame.to_csv if path.suffix == ".csv" else frame.to_parquet)(path, index=False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1000, 100_000, 1_000_000, 10_000_000])
+    parser.add_argument("--format", choices=["Parquet", "CSV"], nargs="+", default=["Parquet"])
+    given = parser.parse_args()
+    print("| Rows | File | riskrank, s | Script, s | Ratio | riskrank, GB | Script, GB |\n|--:|---" + "|--:" * 5 + "|")
+    for rows, name in product(given.rows, given.format):
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
+            # A child's peak starts from its parent's, so the book is made elsewhere.
+            writer.submit(write_book, rows, path := Path(folder, f"book.{name.lower()}")).result()
+            print(f"| {rows:,} | {name} | {race(path)} |", flush=True)
 
 
 if __name__ == "__main__":
-    print("| Rows | File | riskrank, s | Script, s | Ratio |\n|--:|---|--:|--:|--:|")
-    for rows in map(int, sys.argv[1:] or (1000, 100_000, 1_000_000, 10_000_000)):
-        book = simulate(rows)
-        frame = pd.DataFrame({"loss": book.loss, "exposure": book.exposure, "a": book.rate, "b": book.rival})
-        frame[["a", "b"]] *= 3000
-        with tempfile.TemporaryDirectory() as folder:
-            for name, write in (("Parquet", frame.to_parquet), ("CSV", frame.to_csv)):
-                path = Path(folder, f"book.{name.lower()}")
-                write(path, index=False)
-                print(f"| {rows:,} | {name} | {race(path)} |", flush=True)
+    main()
