@@ -10,11 +10,11 @@ from riskrank.exhibits.common.exhibit import EVENTS, Exhibit, PerModel
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, rows_by_model
 from riskrank.exhibits.common.view import View, intervals, labels, numbers
-from riskrank.exhibits.common.worth import outcomes_in
 from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.limits import Limits
 from riskrank.inference.measure import Jobs
 from riskrank.measures.line import coarse_ranking
+from riskrank.portfolio.ledger import outcomes_in
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.groups import Groups
 from riskrank.records import Record, Value

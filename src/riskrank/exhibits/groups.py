@@ -16,13 +16,13 @@ from riskrank.exhibits.common.worth import (
     interval_words,
     leading,
     on_the_front,
-    outcomes_in,
     share,
 )
 from riskrank.inference.measure import Jobs
 from riskrank.measures.decisions import ByCutoff, Decision, Ranked, edge_jobs
 from riskrank.measures.groups import Choice, Group, Grouping
 from riskrank.portfolio.banding import all_banded
+from riskrank.portfolio.ledger import outcomes_in
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.records import Estimate
 from riskrank.report import charts

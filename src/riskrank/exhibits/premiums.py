@@ -18,12 +18,12 @@ from riskrank.exhibits.common.worth import (
     money,
     money_style,
     on_the_front,
-    outcomes_in,
     share,
 )
 from riskrank.inference.sizes import POOLED
 from riskrank.measures.premiums import Pooled, PremiumChange, reprice
 from riskrank.portfolio.judged import judged_losses
+from riskrank.portfolio.ledger import outcomes_in
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.ranking.levels import unique
 from riskrank.ranking.ratios import over

@@ -14,12 +14,12 @@ from riskrank.exhibits.common.worth import (
     money,
     money_style,
     on_the_front,
-    outcomes_in,
     share,
 )
 from riskrank.inference.measure import Jobs
 from riskrank.measures.decisions import Ranked
 from riskrank.measures.swaps import Swap, swap_jobs, swaps
+from riskrank.portfolio.ledger import outcomes_in
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.records import Estimate
 from riskrank.report import drawing
@@ -50,18 +50,24 @@ class Swaps(Exhibit):
         found = [swaps(portfolio.rows, model, champion, approvals, outcomes) for model in challengers]
         return cls(dict(zip(result.models[1:], found, strict=True)))
 
-    def sentence(self, result: Result) -> str:
+    def sentence(self, result: Result) -> str | None:
         model, swap = self._leading(result)
+        if result.scope.totals.actual == 0:
+            return None
         opening = f"Approving {share(swap.approval)} of cases, {model}"
         if not swap.events_avoided:
             return f"{opening} would swap {WHOLE.text(swap['in'].cases)} of them for others."
         count, interval = _fewer_or_more(swap.events_avoided, "fewer", "more")
+        if not round(swap.events_avoided.value or 0.0):
+            return f"{opening} would take on as many bad cases as {result.champion}{interval}."
         return f"{opening} would take on {count} bad cases than {result.champion}{interval}."
 
     def front(self, view: View) -> Iterator[Remarks]:
         result = view.result
         model, swap = self._leading(result)
         opening = f"At {share(swap.approval)} approved, {model}"
+        if not (result.scope.totals.actual and swap["in"].cases):
+            return
         texts = {}
         if swap["in"].bad_rate and swap["out"].bad_rate:
             rates = [swap["in"].bad_rate.value or 0.0, swap["out"].bad_rate.value or 0.0]
@@ -69,11 +75,10 @@ class Swaps(Exhibit):
             swapped = f"swaps in {WHOLE.text(swap['in'].cases)} cases with a bad rate of {rate_in}"
             balance = _balance_words(result, swap.bad_balance_avoided)
             texts["Swaps"] = f"{opening} {swapped} for as many with {rate_out}{balance}."
-        if swap.more_approved and swap["in"].cases:
+        if swap.more_approved:
             count, interval = _fewer_or_more(swap.more_approved, "more", "fewer")
             texts["Approvals"] = f"At the same bad rate, it could approve {count} cases{interval}."
-        if texts:
-            yield on_the_front(texts, _TITLE)
+        yield on_the_front(texts, _TITLE)
 
     def sections(self, view: View) -> Iterator[Section]:
         blocks: list[Block] = [*map(Figure, self._charts(view)), *self._gains(view)]

@@ -6,12 +6,12 @@ from operator import itemgetter
 from typing import Any
 
 from riskrank.exhibits.common.view import estimates, numbers
-from riskrank.exhibits.common.worth import outcomes_in
 from riskrank.inference.tabulation import Layout, Tabulation
 from riskrank.inputs.book import Factor
 from riskrank.measures.decisions import ByCutoff, Cells
 from riskrank.measures.roc import Confusion
 from riskrank.portfolio.by_level import levels_in
+from riskrank.portfolio.ledger import outcomes_in
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import WHOLE
 from riskrank.ranking.ratios import over

@@ -5,10 +5,6 @@ from typing import TypeVar
 
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.ranking import Ranking
-from riskrank.inference.claims import Residuals
-from riskrank.inference.intervals import TOO_FEW_EVENTS
-from riskrank.measures.outcomes import Outcomes
-from riskrank.portfolio.judged import claims_around
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.records import Estimate, Value
 from riskrank.report import formats
@@ -23,17 +19,6 @@ USUAL_APPROVALS = (0.7, 0.5, 0.9)
 
 def approvals_in(settings: Settings) -> tuple[float, ...]:
     return tuple(dict.fromkeys(settings.approval)) or USUAL_APPROVALS
-
-
-def outcomes_in(portfolio: Portfolio) -> Outcomes | None:
-    """Those of the ledger, since a loss ratio is of all the money and not of what a cap leaves."""
-    if not portfolio.book.has_outcome:
-        return None
-    whole, key = portfolio.whole, portfolio.conventions.closest
-    expected = whole.study.weighted_sum(key) if key else whole.study.totals.exposure
-    residuals = Residuals.at_level(portfolio.conventions.ledger[0], key, whole.study.ledger[0][0], expected[0])
-    no_limits = TOO_FEW_EVENTS if whole.too_few_sizes else whole.no_claim_limits
-    return Outcomes(claims_around(portfolio, residuals), residuals, no_limits)
 
 
 def base_of(portfolio: Portfolio) -> str | None:
