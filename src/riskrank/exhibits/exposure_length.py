@@ -10,7 +10,7 @@ from riskrank.exhibits.common.faults import treatment
 from riskrank.exhibits.common.findings import Finding, note, passed
 from riskrank.exhibits.common.one_way import LevelSums, own_dispersion
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, records_of, rows_by_model
+from riskrank.exhibits.common.tables import ResultTable, rows_by_model
 from riskrank.exhibits.common.view import View, intervals, labels, numbers
 from riskrank.inference.relative import relative
 from riskrank.portfolio.judged import judged_losses
@@ -19,7 +19,7 @@ from riskrank.portfolio.thresholds import Threshold
 from riskrank.ranking.edges import histograms
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats
-from riskrank.records import Record, Value
+from riskrank.records import Record, Value, records_of
 from riskrank.report import formats
 from riskrank.report.blocks import ReportTable, Section
 from riskrank.search.axes import Axis
