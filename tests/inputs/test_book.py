@@ -71,6 +71,8 @@ def test_grades_follow_the_scale(scale):
 
 def test_pds_are_graded(scale):
     assert column(load(LOANS, **EVENT, scale=scale()), "grade") == [1, 1, 2, 3]
+    with pytest.raises(InputError, match="is no PD"):
+        load(LOANS | {"pd": [-3.1, -2.2, -1.5, -0.4]}, **EVENT, scale=scale())
     bounded = scale("grade;pd;upper\nA;0,5%;1%\nB;2%;10%\nC;30%;\n")
     assert column(load(LOANS, **EVENT, scale=bounded), "grade") == [0, 1, 1, 2]
 
@@ -159,6 +161,13 @@ def test_no_outcome(outcome):
     assert (book.has_outcome, book.row_count, column(book, "actual")) == (False, 4, [0] * 4)
     with pytest.raises(InputError, match="'bad'"):
         load(data, **EVENT)
+
+
+def test_a_monitored_month_may_lack_an_event_or_an_exclusion():
+    options = EVENT | {"event": "Default", "exclude": "bad=Open"}
+    assert column(load(LOANS | {"bad": ["Repaid"] * 4}, outcome_optional=True, **options), "actual") == [0] * 4
+    with pytest.raises(InputError, match="'Default' is not in"):
+        load(LOANS | {"bad": ["Repaid", "Defaulted"] * 2}, outcome_optional=True, **options)
 
 
 def test_periods_with_no_outcome_yet():

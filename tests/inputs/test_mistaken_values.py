@@ -293,6 +293,25 @@ def test_totals_are_found_by_arithmetic(layout):
         load(rolled_up(layout), **FREQUENCY)
 
 
+def test_subtotals_of_grades_and_of_one_column(shared):
+    grades = pd.read_csv(shared / "data" / "sp_defaults.csv").assign(pd=0.02)
+    years = grades.groupby("year", as_index=False).agg({"obligors": "sum", "defaults": "sum", "pd": "mean"})
+    options = EVENT | {"outcome": "defaults", "trials": "obligors"}
+    assert load(grades, **options).row_count == 100
+    with pytest.raises(InputError, match="is a totals row"):
+        load(pd.concat([grades, years]).sort_values("year", kind="stable"), **options)
+    with pytest.raises(InputError, match="is a totals row"):
+        load(rolled_up("below"), **FREQUENCY | {"exposure": None}, unit_exposure=True)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_fixed_benefits_are_no_subtotals(seed):
+    claims = np.random.default_rng(seed).poisson(0.15, 1000)
+    table = pd.DataFrame({"claims": claims, "loss": claims * 1204.5, "price": 1200})
+    assert load(table, target="severity", loss="loss", claims="claims", predicted="price").row_count == 1000
+    assert load(table, **PRICE | {"exposure": None}, unit_exposure=True).row_count == 1000
+
+
 def test_a_real_row_as_large_as_the_rest_can_be_declared():
     assert load(rolled_up("stale"), **FREQUENCY, rows="groups").row_count == 2801
 

@@ -67,7 +67,9 @@ def places_in(levels: Sequence[str], texts: Sequence[str]) -> list[float]:
     return [exact.get(tidy(text), folded.get(fold(text), math.nan)) for text in texts]
 
 
-def outcomes_of(texts: Sequence[str], kept: Sequence[str], name: str, events: Sequence[str]) -> list[float]:
+def outcomes_of(
+    texts: Sequence[str], kept: Sequence[str], name: str, events: Sequence[str], must_occur: bool
+) -> list[float]:
     """1 for an event, 0 for another outcome and NaN for a blank. ``kept`` are the texts of rows not excluded."""
     filled = [text for text in texts if text in events or not is_blank(text)]
     matchers = {event: matcher(event, filled if events else []) for event in events or ["1"]}
@@ -85,8 +87,9 @@ def outcomes_of(texts: Sequence[str], kept: Sequence[str], name: str, events: Se
         )
     if not truths and not events:
         raise InputError(f"Column {quoted(name)} holds {listed(levels)}. Say which is the event with --event.")
+    may_lack_events = not levels or (not must_occur and sum(not is_event(level) for level in levels) <= 1)
     for event, matches in matchers.items():
-        if levels and not any(map(matches, texts)) and not (truths and fold(event) in _TRUTH):
+        if not may_lack_events and not any(map(matches, texts)) and not (truths and fold(event) in _TRUTH):
             raise InputError(f"--event {quoted(event)} is not in column {quoted(name)}, which holds {listed(levels)}.")
     return [1.0 if is_event(text) else math.nan if is_blank(text) else 0.0 for text in texts]
 

@@ -47,9 +47,9 @@ def check_book(
     amounts = ["balance"] if settings.predicts.kind == "shares" and settings.balance else ["actual", "exposure"]
     summed = [columns[key] for key in amounts if key in columns and key not in source.labels]
 
-    # A month that is monitored may well have none of the rows that its baseline excluded.
+    # A month that is monitored may well have no row with a label that its baseline excluded, or called an event.
     mark_exclusions(draft, must_occur=not outcome_optional)
-    read_outcomes(draft)
+    read_outcomes(draft, must_occur=not outcome_optional)
     remove_exclusions(draft)
     refuse_totals_rows(source, draft.rows, summed, grain_is_stated=bool(settings.rows or settings.trials))
     _read_split(draft)

@@ -34,7 +34,10 @@ def grade_by_pd(draft: Draft, champion: Model, scale: Scale) -> None:
     if champion.is_score:
         raise InputError(f"Column {draft.name(key)} is a score, so the scale cannot grade it. Give --grade as well.")
     remedy = "Correct the last upper bound, or give the grades with --grade."
-    draft.enforce((key, each(key, lambda pd: pd > bounds[-1]), "is above the scale's last bound", remedy))
+    draft.enforce(
+        (key, each(key, lambda pd: (pd < 0) | (pd > 1)), "is no PD", "To use the scale, give the grades with --grade."),
+        (key, each(key, lambda pd: pd > bounds[-1]), "is above the scale's last bound", remedy),
+    )
     # A PD on a bound belongs to the grade that it closes, even when it was stored in single precision.
     closing = bounds * (1 + 1e-7)
     draft.rows = draft.rows.extend(

@@ -22,11 +22,11 @@ def has_outcome(batch: Batch) -> Mask:
     return batch[PENDING] == 0 if PENDING in batch else every_row(batch)
 
 
-def read_outcomes(draft: Draft) -> None:
+def read_outcomes(draft: Draft, must_occur: bool) -> None:
     """Leave numbers in ``actual`` and ``exposure``, with the actual as a total for its row."""
     settings = draft.settings
     if "actual" in draft.labels:
-        _read_labels(draft)
+        _read_labels(draft, must_occur)
     if "actual" not in draft.columns:
         draft.rows = with_constant(draft.rows, "actual", np.nan)
     if "exposure" not in draft.columns:
@@ -35,9 +35,9 @@ def read_outcomes(draft: Draft) -> None:
         _multiply_rates(draft)
 
 
-def _read_labels(draft: Draft) -> None:
+def _read_labels(draft: Draft, must_occur: bool) -> None:
     events, kept, texts = draft.settings.event, draft.labels.pop("actual"), draft.source.labels["actual"]
-    outcomes = outcomes_of(texts, kept, draft.columns["actual"].name, events)
+    outcomes = outcomes_of(texts, kept, draft.columns["actual"].name, events, must_occur)
     draft.rows = recoded(draft.rows, {"actual": table_of(outcomes)})
     others, _ = levels_of([text for text, outcome in zip(kept, outcomes, strict=True) if outcome == 0])
     if len(events) > 1 and len(others) > 1:

@@ -35,7 +35,7 @@ _LARGE = 4
 _SURE_LINKS = 5
 _STARTS = 12
 _NESTING = 3
-_SMALL_COUNT = 30
+_SMALL_SUM, _SMALL_COUNT = 6, 30
 
 
 class Outline(NamedTuple):
@@ -60,6 +60,8 @@ def refuse_totals_rows(
         return
     table = np.concatenate(rows.scan(lambda batch: _outline(batch, keys), [*keys, POSITION]), axis=1)
     table = table[:, table[0].argsort(kind="stable")]
+    if len(keys) == 2 and _are_proportional(table[2], table[3]):
+        table, columns = np.delete(table, 2, axis=0), columns[1:]
     outline = Outline(table[0], table[1], table[2:])
 
     def refuse(at: int, finding: str = "is the sum of other rows", other_remedy: str = "") -> NoReturn:
@@ -99,6 +101,13 @@ def _finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, 0.0)
 
 
+def _are_proportional(first: Floats, second: Floats) -> bool:
+    """Fixed benefits, say, and their claims. Two such columns are no more evidence than one."""
+    with np.errstate(all="ignore"):
+        ratios = first[second > 0] / second[second > 0]
+        return bool(len(ratios) and np.median(ratios) > 0 and np.isclose(ratios, np.median(ratios)).mean() > 0.5)
+
+
 def _agree(sums: Floats, totals: Floats, tolerance: float | None = None) -> Mask:
     """In every column. One column alone must add up exactly; several that agree may each be rounded."""
     tolerance = tolerance or (_ROUNDING if len(sums) > 1 else _EXACT)
@@ -118,6 +127,10 @@ def _peak(outline: Outline, end: int | None = None) -> int:
     """The last of the largest single rows."""
     sizes = np.where(outline.rows == 1, outline.amounts[-1], -np.inf)[:end]
     return len(sizes) - 1 - int(sizes[::-1].argmax())
+
+
+def _smallest(outline: Outline) -> float:
+    return float(outline.amounts[-1].min(where=outline.amounts[-1] > 0, initial=np.inf))
 
 
 def _grand_total(outline: Outline) -> Iterator[int]:
@@ -144,6 +157,8 @@ def _subtotals_below(outline: Outline) -> list[int]:
     before = np.cumsum(np.pad(amounts, ((0, 0), (1, 0))), axis=1)
     singles = np.flatnonzero(outline.rows[:_MOST_ENTRIES] == 1)
     own, above = amounts[:, singles], before[:, singles]
+    # In one column of counts or of fixed amounts, small sums match all the time.
+    least = 1 if len(amounts) > 1 else _SMALL_SUM * _smallest(outline)
     links: dict[int, int | None] = {}
 
     def link(start: int) -> int | None:
@@ -158,7 +173,7 @@ def _subtotals_below(outline: Outline) -> list[int]:
     def is_telling(start: int, end: int) -> bool:
         """A group of one row, or one with no actual, adds up too easily."""
         parts = outline.rows[start:end][amounts[-1, start:end] > 0].sum()
-        return bool(parts > 1 and amounts[:, end].all() and amounts[-1, end] > (1 if len(amounts) > 1 else 4))
+        return bool(parts > 1 and amounts[:, end].all() and amounts[-1, end] > least)
 
     # A damaged or very short group breaks the chain, so it may also start after one of the first large rows.
     large = singles[own[-1] > 2 * amounts[-1].sum() / outline.rows[:_MOST_ENTRIES].sum()]
@@ -184,7 +199,7 @@ def _subtotals_below(outline: Outline) -> list[int]:
 def _is_beyond_chance(outline: Outline, at: int) -> bool:
     """Whether a row is exactly the sum of the many before it, which is not a round number."""
     own = outline.amounts[:, at]
-    is_round = (own == np.rint(own)).all()
+    is_round = (own == np.rint(own)).all() or (len(own) == 1 and own[0] < _SMALL_COUNT * _smallest(outline))
     return bool(outline.rows[:at].sum() >= 10 and not is_round and _agree(outline.amounts[:, :at].sum(1), own, _EXACT))
 
 
@@ -194,7 +209,7 @@ def _closing_block(outline: Outline) -> list[int]:
     are_half = _agree(2 * amounts.cumsum(axis=1), amounts.sum(axis=1, keepdims=True), _EXACT)
     sizes = np.flatnonzero(are_half & (rows > 1) & (rows <= rows[-1] / 4)) + 1
     totals = amounts.sum(axis=1)
-    is_telling = totals.all() and (len(totals) > 1 or totals[0] != np.rint(totals[0])) and rows[-1] > 8
+    is_telling = totals.all() and len(totals) > 1 and rows[-1] > 8
     return [len(rows) - int(sizes[0])] if len(sizes) and is_telling else []
 
 
