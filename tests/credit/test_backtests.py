@@ -8,9 +8,9 @@ import pytest
 from scipy import integrate, stats
 
 import riskrank as rr
-from riskrank.measures import backtests, credit
+from riskrank.measures import credit
 
-POOLED = [backtests.jeffreys_test, backtests.binomial_test, backtests.spiegelhalter_test]
+POOLED = [rr.jeffreys_test, rr.binomial_test, rr.spiegelhalter_test]
 
 
 def table(seed):
@@ -22,9 +22,9 @@ def table(seed):
 def every_test(actual, predicted, label, **more):
     return [
         *(test(actual, predicted, **more) for test in POOLED),
-        backtests.binomial_test(actual, predicted, correlation=0.1, **more),
-        backtests.hosmer_lemeshow_test(actual, predicted, grade=label, **more),
-        backtests.normal_test(actual, predicted, period=label, **more),
+        rr.binomial_test(actual, predicted, correlation=0.1, **more),
+        rr.hosmer_lemeshow_test(actual, predicted, grade=label, **more),
+        rr.normal_test(actual, predicted, period=label, **more),
     ]
 
 
@@ -62,13 +62,13 @@ def test_the_correlated_test_against_a_fine_grid_of_years(n, d, pd, correlation)
     year = np.linspace(-9, 9, 12_001)
     pd_of_year = stats.norm.cdf((stats.norm.ppf(pd) - np.sqrt(correlation) * year) / np.sqrt(1 - correlation))
     expected = integrate.trapezoid(stats.binom.sf(d - 1, n, pd_of_year) * stats.norm.pdf(year), year)
-    assert backtests.binomial_test(d, pd, trials=n, correlation=correlation).p == pytest.approx(expected, rel=1e-7)
+    assert rr.binomial_test(d, pd, trials=n, correlation=correlation).p == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize(("defaults", "pd", "p"), [(0, 0.1, 1), (0, 0.0, 1), (1, 0.0, 0), (10, 1.0, 1)])
 def test_certain_outcomes(defaults, pd, p):
     for correlation in (None, 0.2):
-        assert backtests.binomial_test(defaults, pd, trials=10, correlation=correlation).p == p
+        assert rr.binomial_test(defaults, pd, trials=10, correlation=correlation).p == p
 
 
 def test_a_book_of_mixed_pds_is_tested_at_its_stated_level():
@@ -87,35 +87,33 @@ def test_binomial_tests_of_the_taiwan_grades(shared):
     values = json.loads((shared / "data" / "reference.json").read_text())["values"]
     expected = next(value["value"] for value in values if value["metric"] == "binomial_test")
     grades = pd.read_csv(shared / "data" / "taiwan_credit_holdout.csv").groupby("grade")
-    assert {name: backtests.binomial_test(rows.default, rows.pd_grade).p for name, rows in grades} == pytest.approx(
-        expected
-    )
+    assert {name: rr.binomial_test(rows.default, rows.pd_grade).p for name, rows in grades} == pytest.approx(expected)
 
 
 def test_upper_pds_are_exact_limits_of_each_grade_pooled_with_the_riskier_ones():
-    found = backtests.upper_pd([0, 0, 2, 1, 0], trials=[100, 0, 400, 300, 0])
+    found = rr.upper_pd([0, 0, 2, 1, 0], trials=[100, 0, 400, 300, 0])
     limits = [
         stats.binomtest(d, n, alternative="less").proportion_ci(0.9).high for d, n in [(3, 800), (3, 700), (1, 300)]
     ]
     np.testing.assert_allclose(found, [limits[0], limits[1], limits[1], limits[2], np.nan])
-    assert backtests.upper_pd([2], trials=[2]).tolist() == [1]
+    assert rr.upper_pd([2], trials=[2]).tolist() == [1]
 
 
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: backtests.jeffreys_test([0, 1], [2.5, 40]), rr.InputError, "outside 0 to 1"),
-        (lambda: backtests.jeffreys_test([0, 2], [0.1, 0.1]), rr.InputError, "trials="),
-        (lambda: backtests.jeffreys_test(5, 0.1, trials=4), rr.InputError, "above trials"),
-        (lambda: backtests.jeffreys_test(0, 0.1, trials=0), rr.UndefinedError, "no obligor"),
-        (lambda: backtests.binomial_test(1, 0.1, trials=4, correlation=12), rr.InputError, "correlation is 12"),
-        (lambda: backtests.normal_test([0, 1], [0.1, 0.1], period=[1]), rr.InputError, "period has 1 rows"),
-        (lambda: backtests.normal_test([0, 1], [0.1, 0.1], period=[1, 1]), rr.UndefinedError, "two periods"),
-        (lambda: backtests.normal_test([0] * 3, [0.1] * 3, period=[1, 2, 3]), rr.UndefinedError, "same distance"),
-        (lambda: backtests.hosmer_lemeshow_test([0, 1], [0, 0.5], grade=[1, 2]), rr.UndefinedError, "0 or 1"),
-        (lambda: backtests.spiegelhalter_test([0, 1], [0.5, 0.5]), rr.UndefinedError, "0.5"),
-        (lambda: backtests.upper_pd([0, 0], trials=[5]), rr.InputError, "trials has 1 rows"),
-        (lambda: backtests.upper_pd([0, 0], trials=[5, 5], level=90), rr.InputError, "level is 90"),
+        (lambda: rr.jeffreys_test([0, 1], [2.5, 40]), rr.InputError, "outside 0 to 1"),
+        (lambda: rr.jeffreys_test([0, 2], [0.1, 0.1]), rr.InputError, "trials="),
+        (lambda: rr.jeffreys_test(5, 0.1, trials=4), rr.InputError, "above trials"),
+        (lambda: rr.jeffreys_test(0, 0.1, trials=0), rr.UndefinedError, "no obligor"),
+        (lambda: rr.binomial_test(1, 0.1, trials=4, correlation=12), rr.InputError, "correlation is 12"),
+        (lambda: rr.normal_test([0, 1], [0.1, 0.1], period=[1]), rr.InputError, "period has 1 rows"),
+        (lambda: rr.normal_test([0, 1], [0.1, 0.1], period=[1, 1]), rr.UndefinedError, "two periods"),
+        (lambda: rr.normal_test([0] * 3, [0.1] * 3, period=[1, 2, 3]), rr.UndefinedError, "same distance"),
+        (lambda: rr.hosmer_lemeshow_test([0, 1], [0, 0.5], grade=[1, 2]), rr.UndefinedError, "0 or 1"),
+        (lambda: rr.spiegelhalter_test([0, 1], [0.5, 0.5]), rr.UndefinedError, "0.5"),
+        (lambda: rr.upper_pd([0, 0], trials=[5]), rr.InputError, "trials has 1 rows"),
+        (lambda: rr.upper_pd([0, 0], trials=[5, 5], level=90), rr.InputError, "level is 90"),
     ],
 )
 def test_what_cannot_be_tested_says_why(call, error, words):

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import riskrank as rr
-from riskrank.measures import backtests, ratings
 
 SOUND = [("A", 0.01, 5000, 50), ("B", 0.03, 3000, 90), ("C", 0.1, 2000, 200)]
 BAD_YEAR = [(grade, pd, n, 2 * d) for grade, pd, n, d in SOUND]
@@ -38,15 +37,13 @@ def test_the_taiwan_grades_are_marked_singly_and_adjusted(shared, found, tests_i
     grades, tests = result.tables["grades"].to_pandas().set_index("grade"), tests_in(result)
     assert list(grades.status != "green") == list(grades.jeffreys_p < 0.05)
     for name, rows in loans.groupby("grade"):
-        assert grades.jeffreys_p[name] == pytest.approx(backtests.jeffreys_test(rows.default, rows.pd_logit).p)
+        assert grades.jeffreys_p[name] == pytest.approx(rr.jeffreys_test(rows.default, rows.pd_logit).p)
         assert (grades.balance[name], grades.defaulted_balance[name]) == (
             rows.balance.sum(),
             rows.balance @ rows.default,
         )
     for name, predicted in (("reference_auc", loans.pd_logit), ("reference_auc_on_grades", loans.grade.map(ord))):
-        assert tests.p[name] == pytest.approx(
-            backtests.reference_test(rr.auc, loans.default, predicted, reference=0.76).p
-        )
+        assert tests.p[name] == pytest.approx(rr.reference_test(rr.auc, loans.default, predicted, reference=0.76).p)
     assert "Jeffreys test at 1% adjusted" in found(result)["grade_pd_too_low"]["message"]
 
 
@@ -64,7 +61,7 @@ def test_the_scale_keeps_its_order_and_its_empty_grades(review, scale, found, te
     result = review(swapped, scale=scale(A=0.01, B=0.03, C=0.05, D=0.1, Default=1))
     grades = result.tables["grades"]
     assert (list(grades.grade), list(grades.trials)) == (list("ABCD"), [3000, 5000, 0, 2000])
-    np.testing.assert_allclose(grades.upper_pd, backtests.upper_pd(grades.events, trials=grades.trials))
+    np.testing.assert_allclose(grades.upper_pd, rr.upper_pd(grades.events, trials=grades.trials))
     on_grades = result.to_dict()["models"]["pd"]["credit"]["auc_on_grades"]["value"]
     assert on_grades == pytest.approx(rr.auc([90, 50, 200], [1, 2, 3], trials=[3000, 5000, 2000]))
     assert tests_in(result).statistic["concentration"] == pytest.approx(0.302036, abs=1e-6)
@@ -101,7 +98,7 @@ def test_a_bad_year_is_true_of_that_year_and_a_correlation_explains_it(review, f
     assert finding["stake"] == pytest.approx(340)
     result = review(BAD_YEAR, correlation=0.12)
     assert not OURS & found(result).keys()
-    expected = [backtests.binomial_test(d, pd, trials=n, correlation=0.12).p for _, pd, n, d in BAD_YEAR]
+    expected = [rr.binomial_test(d, pd, trials=n, correlation=0.12).p for _, pd, n, d in BAD_YEAR]
     assert result.tables["grades"].correlated_p == pytest.approx(expected)
     assert "bad year does not explain" in found(review(BAD_YEAR, correlation=0.001))["grade_pd_too_low"]["message"]
 
@@ -131,7 +128,7 @@ def test_long_run_pds_of_rated_companies_hold_in_every_year(shared, found, tests
     options = {"outcome": "defaults", "trials": "obligors", "predicted": "pd", "grade": "grade", "correlation": 0.12}
     result = rr.validate(table, target="event", period="year", **options)
     assert not OURS & found(result).keys()
-    normal = backtests.normal_test(table.defaults, table.pd, period=table.year, trials=table.obligors)
+    normal = rr.normal_test(table.defaults, table.pd, period=table.year, trials=table.obligors)
     assert tuple(tests_in(result).loc["normal", ["statistic", "p"]]) == pytest.approx(normal)
     cell = result.tables["grades_by_period"].to_pandas().set_index(["period", "grade"]).loc["1991", "B"]
     assert (cell.trials, cell.events, cell.correlated_p) == pytest.approx((287, 39, 0.0525), abs=1e-4)
@@ -146,7 +143,7 @@ def test_a_baseline_gives_the_initial_auc_and_concentration(review, saved, found
     assert not OURS & found(review(grades(even), baseline=baseline)).keys()
     result = review(grades(peaked), baseline=baseline)
     assert {found(result)[code]["severity"] for code in ("below_reference_auc", "grade_concentration")} == {"warning"}
-    expected = ratings.concentration(peaked, reference_cv=ratings.concentration(even).cv)
+    expected = rr.concentration(peaked, reference_cv=rr.concentration(even).cv)
     assert tests_in(result).p["concentration"] == pytest.approx(expected.p)
     assert "--scale" in tests_in(review(grades(even[:7]), baseline=baseline)).reason["concentration"]
 
@@ -192,7 +189,7 @@ def test_migration_keeps_empty_grades_and_counts_other_states_in_the_total(revie
     table = result.tables["migration"].to_pandas()
     counts = table.cases.to_numpy().reshape(4, 5)
     assert counts[:2].tolist() == [[0] * 5, [0, 600, 20, 90, 5]]
-    np.testing.assert_allclose(table.p.to_numpy().reshape(4, 5)[:, :4], ratings.migration_test(counts).p)
+    np.testing.assert_allclose(table.p.to_numpy().reshape(4, 5)[:, :4], rr.migration_test(counts).p)
     assert "A to C (12.6%)." in found(result)["migration_out_of_order"]["message"]
     assert found(result)["other_end_grades"]["message"].endswith(": D.")
     assert tests_in(result).reason["lower_bandwidth"] == "No obligor was upgraded."

@@ -9,7 +9,7 @@ import riskrank as rr
 from riskrank.measures import lgd
 
 EDGES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
-each_form = pytest.mark.parametrize("measure", [lgd.generalised_auc, lgd.generalised_auc_on_pools])
+each_form = pytest.mark.parametrize("measure", [rr.generalised_auc, rr.generalised_auc_on_pools])
 
 
 def facilities(seed, count=60):
@@ -31,12 +31,12 @@ def segments(values):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_generalised_auc_against_all_pairs_and_scipy(seed):
     realised, estimated, _ = facilities(seed)
-    found = lgd.generalised_auc(realised, estimated)
+    found = rr.generalised_auc(realised, estimated)
     assert found == pytest.approx(over_all_pairs(segments(realised), segments(estimated)))
     assert found == pytest.approx((stats.somersd(segments(estimated), segments(realised)).statistic + 1) / 2)
-    assert found == lgd.generalised_auc(realised.astype(np.float32), estimated.astype(np.float32))
+    assert found == rr.generalised_auc(realised.astype(np.float32), estimated.astype(np.float32))
     exceeded = np.array([sum(value > pool for pool in set(estimated)) for value in realised])
-    assert lgd.generalised_auc_on_pools(realised, estimated) == pytest.approx(over_all_pairs(exceeded, estimated))
+    assert rr.generalised_auc_on_pools(realised, estimated) == pytest.approx(over_all_pairs(exceeded, estimated))
 
 
 @each_form
@@ -69,7 +69,7 @@ def test_the_influence_is_the_derivative_and_gives_the_stated_error():
 def test_the_t_test_against_scipy(seed):
     realised, estimated, _ = facilities(seed)
     expected = stats.ttest_rel(realised, estimated, alternative="greater")
-    assert lgd.lgd_t_test(realised, estimated) == pytest.approx((expected.statistic, expected.pvalue))
+    assert rr.lgd_t_test(realised, estimated) == pytest.approx((expected.statistic, expected.pvalue))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -81,26 +81,26 @@ def test_loss_capture_against_the_areas_under_its_curves(seed):
         curve = np.vstack([[0, 0], amounts.cumsum() / amounts.sum()])
         return integrate.trapezoid(curve[:, 1], curve[:, 0]) - 0.5
 
-    assert lgd.loss_capture(realised, estimated, balance=balance) == pytest.approx(gain(estimated) / gain(realised))
-    assert lgd.loss_capture(realised, np.full(60, 0.4), balance=balance) == 0
+    assert rr.loss_capture(realised, estimated, balance=balance) == pytest.approx(gain(estimated) / gain(realised))
+    assert rr.loss_capture(realised, np.full(60, 0.4), balance=balance) == 0
 
 
 def test_the_small_business_loans(shared):
     loans = pd.read_csv(shared / "data" / "sba_lgd.csv")
-    assert lgd.lgd_t_test(loans.lgd, loans.lgd_low).statistic == pytest.approx(5.325874, abs=1e-6)
-    found = rr.interval(lgd.generalised_auc, loans.lgd, loans.lgd_model)
+    assert rr.lgd_t_test(loans.lgd, loans.lgd_low).statistic == pytest.approx(5.325874, abs=1e-6)
+    found = rr.interval(rr.generalised_auc, loans.lgd, loans.lgd_model)
     assert (found.value, found.se) == pytest.approx((0.731733, 0.012390), abs=1e-6)
 
 
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: lgd.lgd_t_test([0.5], [0.4]), rr.UndefinedError, "two facilities"),
-        (lambda: lgd.lgd_t_test([0.5, 0.8, 0.3], [0.4, 0.7, 0.2]), rr.UndefinedError, "different distances"),
-        (lambda: lgd.lgd_t_test([0.5, None], [0.4, 0.4]), rr.InputError, "missing"),
-        (lambda: lgd.generalised_auc([0.1, 0.9], [0.41, 0.45]), rr.UndefinedError, "same segment"),
-        (lambda: lgd.generalised_auc_on_pools(np.ones(30), np.arange(30) / 30), rr.InputError, "20 distinct"),
-        (lambda: lgd.loss_capture([0.1, 0.9], [0.2, 0.4], balance=[5, -1]), rr.InputError, "balance is negative"),
+        (lambda: rr.lgd_t_test([0.5], [0.4]), rr.UndefinedError, "two facilities"),
+        (lambda: rr.lgd_t_test([0.5, 0.8, 0.3], [0.4, 0.7, 0.2]), rr.UndefinedError, "different distances"),
+        (lambda: rr.lgd_t_test([0.5, None], [0.4, 0.4]), rr.InputError, "missing"),
+        (lambda: rr.generalised_auc([0.1, 0.9], [0.41, 0.45]), rr.UndefinedError, "same segment"),
+        (lambda: rr.generalised_auc_on_pools(np.ones(30), np.arange(30) / 30), rr.InputError, "20 distinct"),
+        (lambda: rr.loss_capture([0.1, 0.9], [0.2, 0.4], balance=[5, -1]), rr.InputError, "balance is negative"),
     ],
 )
 def test_what_cannot_be_tested_says_why(call, error, words):

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import riskrank as rr
-from riskrank.measures import lgd
 
 OURS = {"lgd_too_low", "pool_lgd_too_low", "below_reference_auc"}
 
@@ -34,8 +33,8 @@ def test_the_small_business_loans(shared, found):
     auc = measure(result, "lgd_model", "generalised_auc")
     assert (auc.value, auc.se) == pytest.approx((0.731733, 0.012390), abs=1e-6)
     gain = result.tables["comparisons"].to_pandas().set_index("measure").loc["generalised_auc"]
-    assert gain.p == pytest.approx(rr.compare(lgd.generalised_auc, loans.lgd, loans.lgd_model, loans.lgd_low).p)
-    captured = lgd.loss_capture(loans.lgd, loans.lgd_low, balance=loans.balance)
+    assert gain.p == pytest.approx(rr.compare(rr.generalised_auc, loans.lgd, loans.lgd_model, loans.lgd_low).p)
+    captured = rr.loss_capture(loans.lgd, loans.lgd_low, balance=loans.balance)
     assert measure(result, "lgd_low", "loss_capture").value == pytest.approx(captured)
     assert found(result)["lgd_too_low"]["model"] == "lgd_low"
 
@@ -46,9 +45,9 @@ def test_pools_agree_with_the_functions(options, found):
     result = validated(table, balance="ead", **options)
     pools = result.tables["pools"].to_pandas()
     for pool, rows in zip(pools.itertuples(), [*dict(list(table.groupby("estimate"))).values(), table], strict=True):
-        assert (pool.t, pool.p) == pytest.approx(lgd.lgd_t_test(rows.lgd, rows.estimate))
+        assert (pool.t, pool.p) == pytest.approx(rr.lgd_t_test(rows.lgd, rows.estimate))
         assert pool.realised_by_balance == pytest.approx(np.average(rows.lgd, weights=rows.ead))
-    on_pools = lgd.generalised_auc_on_pools(table.lgd, table.estimate)
+    on_pools = rr.generalised_auc_on_pools(table.lgd, table.estimate)
     assert measure(result, "estimate", "generalised_auc_on_pools").value == pytest.approx(on_pools)
     segments = result.tables["lgd_segments"].to_pandas().groupby("realised", sort=False).facilities.sum()
     assert (segments.sum(), segments.iloc[0]) == (900, (table.lgd < 0.05).sum())
@@ -89,3 +88,11 @@ def test_what_is_undefined_says_why_in_a_report(change, tests_in, tmp_path):
     assert (measures.value.notna() | measures.reason.notna()).all()
     result.save(tmp_path / "report.html")
     assert "Pools and tests" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_score_is_not_classed_as_an_estimate():
+    table = facilities().assign(recovery=lambda table: 1 - table.estimate)
+    result = validated(table, predicted=["recovery", "estimate"], safer="recovery", balance="ead")
+    assert "states no rate" in measure(result, "recovery", "generalised_auc").reason
+    assert set(result.tables["pools"].model) == {"estimate"}
+    assert result.tables["tests"].reason[0] == "The model states no LGD."

@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 import riskrank as rr
-from riskrank.measures import ratings
 
 
 def matrix(seed):
@@ -18,27 +17,27 @@ def matrix(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_concentration_against_its_definition(seed):
     counts = matrix(seed)[0]
-    shares, found = counts / counts.sum(), ratings.concentration(counts, reference_cv=0.4)
+    shares, found = counts / counts.sum(), rr.concentration(counts, reference_cv=0.4)
     assert found.cv == pytest.approx(stats.variation(counts))
     assert found.herfindahl == pytest.approx(1 + np.log(shares @ shares) / np.log(7))
-    assert ratings.concentration(counts[::-1] * 2.5, reference_cv=0.4) == pytest.approx(found)
-    assert ratings.concentration(counts, reference_cv=found.cv).p == 0.5
+    assert rr.concentration(counts[::-1] * 2.5, reference_cv=0.4) == pytest.approx(found)
+    assert rr.concentration(counts, reference_cv=found.cv).p == 0.5
 
 
 def test_concentration_counts_empty_grades_and_spans_0_to_1():
-    assert ratings.concentration([5, 3, 2, 0]).herfindahl == pytest.approx(0.302036, abs=1e-6)
-    assert ratings.concentration([4, 4, 4], reference_cv=0.2) == (0, 0, 1)
-    assert ratings.concentration([0, 9, 0]).herfindahl == pytest.approx(1)
+    assert rr.concentration([5, 3, 2, 0]).herfindahl == pytest.approx(0.302036, abs=1e-6)
+    assert rr.concentration([4, 4, 4], reference_cv=0.2) == (0, 0, 1)
+    assert rr.concentration([0, 9, 0]).herfindahl == pytest.approx(1)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_migration_against_its_definition(seed):
     counts = matrix(seed)
     moves = [(i, j) for i, j in itertools.product(range(5), repeat=2) for _ in range(counts[i, j])]
-    for bandwidth, sign in ((ratings.upper_bandwidth, 1), (ratings.lower_bandwidth, -1)):
+    for bandwidth, sign in ((rr.upper_bandwidth, 1), (rr.lower_bandwidth, -1)):
         own = [(i, j) for i, j in moves if np.sign(j - i) == sign]
         assert bandwidth(counts) == pytest.approx(sum(abs(i - j) for i, j in own) / sum(max(4 - i, i) for i, _ in own))
-    found = ratings.migration_test(counts)
+    found = rr.migration_test(counts)
     for i, j in itertools.permutations(range(5), 2):
         ends = np.arange(7).repeat(counts[i])
         nearer_less_farther = (ends == j - np.sign(j - i)) * 1.0 - (ends == j)
@@ -49,33 +48,31 @@ def test_migration_against_its_definition(seed):
 
 def test_reversing_the_scale_swaps_upgrades_and_downgrades():
     counts = matrix(0)[:, :5]
-    assert ratings.upper_bandwidth(counts) == ratings.lower_bandwidth(counts[::-1, ::-1])
-    np.testing.assert_allclose(
-        ratings.migration_test(counts).p, ratings.migration_test(counts[::-1, ::-1]).p[::-1, ::-1]
-    )
+    assert rr.upper_bandwidth(counts) == rr.lower_bandwidth(counts[::-1, ::-1])
+    np.testing.assert_allclose(rr.migration_test(counts).p, rr.migration_test(counts[::-1, ::-1]).p[::-1, ::-1])
 
 
 def test_cells_without_variance_are_not_tested():
-    assert np.isnan(ratings.migration_test([[0, 1, 0], [0, 0, 0], [0, 0, 7]]).p).all()
+    assert np.isnan(rr.migration_test([[0, 1, 0], [0, 0, 0], [0, 0, 7]]).p).all()
 
 
 def test_a_cross_table_is_taken_only_if_its_columns_follow_its_rows():
-    assert ratings.upper_bandwidth(pd.crosstab(list("AABB"), list("ABBD"))) == 1
+    assert rr.upper_bandwidth(pd.crosstab(list("AABB"), list("ABBD"))) == 1
     with pytest.raises(rr.InputError, match="reindex"):
-        ratings.upper_bandwidth(pd.crosstab(list("AACC"), list("ABCD")))
+        rr.upper_bandwidth(pd.crosstab(list("AACC"), list("ABCD")))
 
 
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: ratings.concentration([5]), rr.UndefinedError, "two grades"),
-        (lambda: ratings.concentration([5, -1]), rr.InputError, "negative"),
-        (lambda: ratings.concentration([5, 1], reference_cv=-1), rr.InputError, "reference_cv"),
-        (lambda: ratings.upper_bandwidth([[3, 0], [1, 2]]), rr.UndefinedError, "downgraded"),
-        (lambda: ratings.upper_bandwidth([[3], [1]]), rr.InputError, "a column for every grade"),
-        (lambda: ratings.upper_bandwidth([[3, 1], [1]]), rr.InputError, "a column for every grade"),
-        (lambda: ratings.migration_test([[0.9, 0.1], [0.2, 0.8]]), rr.InputError, "not their share"),
-        (lambda: ratings.migration_test([[1, None], [2, 8]]), rr.InputError, "missing"),
+        (lambda: rr.concentration([5]), rr.UndefinedError, "two grades"),
+        (lambda: rr.concentration([5, -1]), rr.InputError, "negative"),
+        (lambda: rr.concentration([5, 1], reference_cv=-1), rr.InputError, "reference_cv"),
+        (lambda: rr.upper_bandwidth([[3, 0], [1, 2]]), rr.UndefinedError, "downgraded"),
+        (lambda: rr.upper_bandwidth([[3], [1]]), rr.InputError, "a column for every grade"),
+        (lambda: rr.upper_bandwidth([[3, 1], [1]]), rr.InputError, "a column for every grade"),
+        (lambda: rr.migration_test([[0.9, 0.1], [0.2, 0.8]]), rr.InputError, "not their share"),
+        (lambda: rr.migration_test([[1, None], [2, 8]]), rr.InputError, "missing"),
     ],
 )
 def test_what_cannot_be_tested_says_why(call, error, words):

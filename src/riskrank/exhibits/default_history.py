@@ -88,7 +88,7 @@ class DefaultHistory(Exhibit):
         if ignored_options(result.settings):
             return
         for model, history in self.history.items():
-            yield from _long_run(model, history)
+            yield from long_run_findings(model, history)
             if result.settings.correlation and history.grades:
                 yield _beyond_a_bad_year(model, history.grades, result.settings.correlation)
 
@@ -122,33 +122,32 @@ class DefaultHistory(Exhibit):
 
 
 def _history(portfolio: Portfolio, model: Model, grade: Factor | None, sums: GradeSums) -> History:
-    """``sums`` are by grade and period."""
-    period, correlation = portfolio.book.period, portfolio.settings.correlation
+    period, grades = portfolio.book.period, []
     assert period is not None
-    order = order_of(portfolio, sums.obligors.sum(axis=1), sums.predicted.sum(axis=1)).listed if grade else None
+    if grade:
+        order = order_of(portfolio, sums.obligors.sum(axis=1), sums.predicted.sum(axis=1)).listed
+        sums, grades = sums.at(order), names_of(grade, order)
     kept = np.flatnonzero(sums.obligors.any(axis=0) & (np.array(period.levels) != MISSING))
-    sums, periods = sums.at(np.s_[:, kept]), names_of(period, kept)
-    whole = sums.pooled()
-    by_period = tested_grades(
-        GradeInPeriod,
-        whole.counts(model),
-        whole.mixed_p(model, correlation),
-        grade=[PORTFOLIO] * len(periods),
-        period=periods,
+    return tested_history(
+        model, sums.at(np.s_[:, kept]), grades, names_of(period, kept), portfolio.settings.correlation
     )
-    if grade is None or order is None:
+
+
+def tested_history(
+    model: Model, sums: GradeSums, grades: list[str], periods: list[str], correlation: float | None
+) -> History:
+    """``sums`` are by grade and period. Without grades they have one row."""
+    whole, names = sums.pooled(), {"grade": [PORTFOLIO] * len(periods), "period": periods}
+    by_period = tested_grades(GradeInPeriod, whole.counts(model), whole.mixed_p(model, correlation), **names)
+    if not grades:
         return History(by_period, _normal(model, whole), [], {})
-    names, counts = names_of(grade, order), sums.at(order).counts(model)
-    cells = tuple(column.T.ravel() for column in counts)
-    by_cell = tested_grades(
-        GradeInPeriod,
-        cells,
-        credit.correlated_p(*cells, correlation) if correlation else None,
-        grade=names * len(periods),
-        period=[name for name in periods for _ in names],
+    cells = GradeSums(*(column.T.ravel() for column in sums)).counts(model)
+    names = {"grade": grades * len(periods), "period": [period for period in periods for _ in grades]}
+    correlated_p = credit.correlated_p(*cells, correlation) if correlation else None
+    by_grade = {name: _normal(model, sums.at(at)) for at, name in enumerate(grades)}
+    return History(
+        by_period, _normal(model, whole), tested_grades(GradeInPeriod, cells, correlated_p, **names), by_grade
     )
-    by_grade = {name: _normal(model, sums.at(code)) for name, code in zip(names, order, strict=True)}
-    return History(by_period, _normal(model, whole), by_cell, by_grade)
 
 
 def _normal(model: Model, periods: GradeSums) -> Tested:
@@ -159,7 +158,7 @@ def _normal(model: Model, periods: GradeSums) -> Tested:
     return test.replace(cautious_p=lower_tail(-test.statistic, float(np.count_nonzero(periods.obligors) - 1)))
 
 
-def _long_run(model: str, history: History) -> Iterator[Finding]:
+def long_run_findings(model: str, history: History) -> Iterator[Finding]:
     """The portfolio has half of the false alarms, and the grades share the rest."""
     tests, half = history.normal_tests, LONG_RUN_PD.alpha / 2
     years = {row.period[:4] if _PART_OF_A_YEAR.fullmatch(row.period) else row.period for row in history.periods}

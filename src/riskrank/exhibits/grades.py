@@ -14,9 +14,9 @@ from riskrank.exhibits.common.backtests import (
     fall_findings,
     ignored_options,
     marks_explained,
+    report_of_tests,
     status_column,
     table_of_tests,
-    tests_shown,
     unweighted_note,
 )
 from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, Exhibit, PerModel
@@ -27,6 +27,7 @@ from riskrank.exhibits.common.rating import (
     SECTION,
     Grade,
     GradeSums,
+    Order,
     governing_test,
     grade_columns,
     grade_sums,
@@ -114,7 +115,7 @@ class Grades(Exhibit):
             auc_on_grades = None
             if grade:
                 order = order_of(portfolio, sums.obligors, sums.predicted)
-                grades[model.name] = _grades(portfolio, model, sums)
+                grades[model.name] = _grades(portfolio, model, sums, order)
                 auc_on_grades = auc_in_order(tuple(order.grades), tuple(order.ranks))
             tests[model.name] = _tests(portfolio, result, model, sums, auc_on_grades)
         return cls(grades, tests, bool(grade and grade.is_ordered))
@@ -149,17 +150,16 @@ class Grades(Exhibit):
         blocks: list[Block] = [Figure(chart, is_detail=at > 0) for at, chart in enumerate(self._charts(view))]
         blocks += [self._grades_table(view, model, is_detail=at > 0) for at, model in enumerate(shown)]
         blocks += [self._sizes_table(view, model) for model in list(shown)[:1]]
-        tests = tests_shown("Tests", self._tests(), _TESTS)
-        tests.notes = [
-            *tests.notes,
-            *(
-                f"The AUC of {model} on the grades is {in_words(own.auc_on_grades)}."
-                for model, own in self.credit.items()
-                if own.auc_on_grades
-            ),
+        notes = [
+            f"The AUC of {model} on the grades is {in_words(own.auc_on_grades)}."
+            for model, own in self.credit.items()
+            if own.auc_on_grades
         ]
+        if view.result.settings.correlation:
+            notes.append("Jeffreys, Hosmer-Lemeshow and Spiegelhalter take defaults to be independent.")
+        blocks.append(report_of_tests(self._tests(), _TESTS, notes))
         lead = "Predicted probabilities are tested against the defaults that followed."
-        yield Section(SECTION if self.grades else "Tests", lead, [*blocks, tests])
+        yield Section(SECTION if self.grades else "Tests", lead, blocks)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         columns = "model", *Grade.__struct_fields__
@@ -221,10 +221,9 @@ class Grades(Exhibit):
         )
 
 
-def _grades(portfolio: Portfolio, model: Model, sums: GradeSums) -> list[Grade]:
+def _grades(portfolio: Portfolio, model: Model, sums: GradeSums, order: Order) -> list[Grade]:
     grade, scale, correlation = portfolio.book.grade, portfolio.book.scale, portfolio.settings.correlation
     assert grade is not None
-    order = order_of(portfolio, sums.obligors, sums.predicted)
     listed, names = sums.at(order.listed), names_of(grade, order.listed)
     counts = listed.counts(model)
     bounds = credit.most_prudent_pd(sums.obligors[order.grades], sums.defaults[order.grades], UPPER_PD_LEVEL)

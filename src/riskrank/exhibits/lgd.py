@@ -13,14 +13,14 @@ from riskrank.exhibits.common.backtests import (
     ignored_options,
     is_below,
     marks_explained,
+    report_of_tests,
     status_column,
     table_of_tests,
-    tests_shown,
     unweighted_note,
 )
-from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
+from riskrank.exhibits.common.exhibit import OUTCOME, RATES, Exhibit, Need, PerModel
 from riskrank.exhibits.common.findings import Finding, first_few, in_words, passed, warning
-from riskrank.exhibits.common.pools import SEGMENT_NAMES, Pool, Pooling, pooling_of
+from riskrank.exhibits.common.pools import SEGMENT_NAMES, Pool, pooling_of
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
 from riskrank.exhibits.common.view import View, estimates, labels, numbers
@@ -61,14 +61,14 @@ class LgdReview(Record):
 
 class Lgd(Exhibit):
     place = 840
-    needs = (OUTCOME, Need(lambda portfolio: portfolio.target.kind == "shares", "The target is not LGD."))
+    needs = (OUTCOME, Need(lambda portfolio: portfolio.target.kind == "shares", "The target is not LGD."), RATES)
 
     lgd: PerModel[LgdReview] = {}
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
         captured = _by_balance(portfolio)
-        return cls({model.name: _review(portfolio, model, captured) for model in portfolio.models})
+        return cls({model.name: _review(portfolio, model, captured) for model in portfolio.rated_models})
 
     def findings(self, result: Result) -> Iterator[Finding]:
         for model, review in self.lgd.items():
@@ -82,7 +82,8 @@ class Lgd(Exhibit):
         yield from unweighted_note(result.settings, "The tables of pools and segments, and the t-tests,")
 
     def sentence(self, result: Result) -> str | None:
-        model, whole = result.champion, self.lgd[result.champion].portfolio
+        model = next(iter(self.lgd))
+        whole = self.lgd[model].portfolio
         if whole.p is None or ignored_options(result.settings):
             return None
         auc = result[Ranking].measures[model]["generalised_auc"]
@@ -99,7 +100,7 @@ class Lgd(Exhibit):
                 for chart in (_pools_chart(view, model, review), _heat_map(model, review))
             ]
             blocks += [*_pools_tables(view, model, review, is_detail=at > 0), _segments_table(model, review)]
-        blocks += [self._ranking_table(view), tests_shown("Tests", self._tests(), _TESTS)]
+        blocks += [self._ranking_table(view), report_of_tests(self._tests(view.result), _TESTS)]
         yield Section("Pools and tests", "Estimates are tested against the values that were realised.", blocks)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
@@ -131,11 +132,12 @@ class Lgd(Exhibit):
             "lgd_segments": ResultTable(segments, lambda: [_heat_map(*each) for each in reviews]),
             "measures": ResultTable(measures),
             "comparisons": ResultTable(gains),
-            "tests": table_of_tests(self._tests()),
+            "tests": table_of_tests(self._tests(view.result)),
         }
 
-    def _tests(self) -> dict[str, dict[str, Tested]]:
-        return {model: review.tests for model, review in self.lgd.items()}
+    def _tests(self, result: Result) -> dict[str, dict[str, Tested]]:
+        of_a_score = {"t": Tested.not_run("The model states no LGD.")}
+        return {model: self.lgd[model].tests if model in self.lgd else of_a_score for model in result.models}
 
     def _ranking_table(self, view: View) -> ReportTable:
         reviews, measures = self.lgd.values(), view.result[Ranking].measures
@@ -176,12 +178,10 @@ def _by_balance(portfolio: Portfolio) -> Estimates:
 
 
 def _review(portfolio: Portfolio, model: Model, captured: Estimates) -> LgdReview:
-    pooling: Pooling = pooling_of(portfolio, model)
-    whole, on_pools, baseline = pooling.portfolio, pooling.auc_on_pools, portfolio.baseline
+    pooling = pooling_of(portfolio, model)
+    whole, on_pools, baseline = pooling.portfolio.stored(), pooling.auc_on_pools, portfolio.baseline
     tests = {
-        "t": Tested(whole.t, whole.p, cautious_p=whole.cautious_p)
-        if np.isfinite(whole.t or 0)
-        else Tested.not_run(model.no_rates or NO_T),
+        "t": Tested(whole.t, whole.p, cautious_p=whole.cautious_p, reason=NO_T if whole.t is None else None),
         "reference_auc": against_initial(
             portfolio,
             model,
@@ -197,7 +197,7 @@ def _review(portfolio: Portfolio, model: Model, captured: Estimates) -> LgdRevie
 
 
 def _too_low(model: str, review: LgdReview) -> Iterator[Finding]:
-    """The portfolio's gap is named first, and its pools' only if there is none."""
+    """One finding: the portfolio's gap if that is clear, and otherwise its pools'."""
     whole, low = review.portfolio, [pool for pool in review.pools if pool.status == "red" and pool.is_material]
     if is_below(whole.cautious_p, ADJUSTED_TEST.alpha) and whole.is_material:
         message = (

@@ -17,7 +17,7 @@ from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold
 from riskrank.ranking.rows import Floats
 from riskrank.records import Record, Value, records_of
-from riskrank.report.blocks import MARKS, Column, Figure, Number, ReportTable, Section
+from riskrank.report.blocks import MARKS, Column, Figure, Number, ReportTable, Section, Status
 from riskrank.report.drawing import Axis, HeatMap
 from riskrank.report.formats import FRACTION, P_VALUE, PERCENT, WHOLE
 
@@ -81,7 +81,7 @@ class Migration(Exhibit):
             "upper_bandwidth": Tested.of(lambda: (ratings.upper_bandwidth(counts), None)),
             "lower_bandwidth": Tested.of(lambda: (ratings.lower_bandwidth(counts), None)),
         }
-        return cls(Matrix(grades, end_grades, _moves(grades, end_grades, counts), bandwidths, start.is_ordered))
+        return cls(Matrix(grades, end_grades, tested_moves(grades, end_grades, counts), bandwidths, start.is_ordered))
 
     def findings(self, result: Result) -> Iterator[Finding]:
         if not (matrix := self.migration):
@@ -103,8 +103,9 @@ class Migration(Exhibit):
 
     def sections(self, view: View) -> Iterator[Section]:
         if matrix := self.migration:
-            blocks = [Figure(_heat_map(matrix)), _bandwidths_table(matrix), _counts_table(matrix), _p_table(matrix)]
-            yield Section("Migration", "Ratings should move seldom, and short moves more often than long ones.", blocks)
+            tables = _bandwidths_table(matrix), _counts_table(matrix), _p_table(matrix)
+            lead = "Ratings should move seldom, and short moves more often than long ones."
+            yield Section("Migration", lead, [Figure(_heat_map(matrix)), *tables])
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         if not (matrix := self.migration):
@@ -115,7 +116,7 @@ class Migration(Exhibit):
         }
 
 
-def _moves(grades: list[str], end_grades: list[str], counts: Floats) -> list[Move]:
+def tested_moves(grades: list[str], end_grades: list[str], counts: Floats) -> list[Move]:
     z, p = ratings.migration_test(counts)
     obligors, farther, nearer = (
         counts.sum(axis=1, keepdims=True),
@@ -177,7 +178,7 @@ def _counts_table(matrix: Matrix) -> ReportTable:
 
 def _p_table(matrix: Matrix) -> ReportTable:
     def cell(move: Move) -> Number:
-        status = "red" if move.flagged else "amber" if is_below(move.p, SINGLE_TEST) else None
+        status: Status | None = "red" if move.flagged else "amber" if is_below(move.p, SINGLE_TEST) else None
         return Number(move.p, P_VALUE, status=status)
 
     columns = [

@@ -1,12 +1,12 @@
 """Whether the grades are in order, and how evenly the portfolio fills them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.exhibits.common.backtests import Tested, adjusted, ignored_options, p_cell, table_of_tests
+from riskrank.exhibits.common.backtests import Tested, adjusted, ignored_options, is_below, p_cell, table_of_tests
 from riskrank.exhibits.common.exhibit import EVENTS, Exhibit
 from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
 from riskrank.exhibits.common.rating import GRADES, SECTION, grade_sums, names_of, order_of, unrated_names
@@ -14,8 +14,7 @@ from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, numbers
 from riskrank.exhibits.grades import Grades
-from riskrank.measures import credit
-from riskrank.measures.ratings import concentration
+from riskrank.measures import credit, ratings
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold
 from riskrank.ranking.rows import Floats
@@ -24,6 +23,7 @@ from riskrank.report.blocks import Column, ReportTable, Section
 from riskrank.report.formats import FRACTION, percentages
 
 INVERSION = Threshold(0.01, least=0.05)
+CROWDING = Threshold(0.01, least=0.1)  # In the Herfindahl index.
 _FARTHEST_PAIR = 3
 """Each grade is compared with so many riskier ones, since neighbours on a fine scale are hard to tell apart."""
 
@@ -38,11 +38,22 @@ class Inversion(Record):
     adjusted_p: float
 
 
+class Concentration(Record):
+    test: Tested
+    """Its statistic and its reference are Herfindahl indexes."""
+    cv: Value = None
+    initial_cv: Value = None
+
+    @property
+    def has_risen(self) -> bool:
+        """The prescribed test misses even a rise from 16% to 60% in one grade of 12, so it does not decide alone."""
+        rise = (self.test.statistic or 0.0) - (self.test.reference or 0.0)
+        return is_below(self.test.cautious_p, CROWDING.alpha) and (self.test.fails or rise >= CROWDING.least)
+
+
 class ScaleReview(Record):
     grades: int
-    cv: Value
-    concentration: Tested
-    """Its statistic is the Herfindahl index, and its reference the initial ``cv``."""
+    concentration: Concentration
     herfindahl_by_balance: Value
     inversions: list[Inversion] | None
     """None without an outcome."""
@@ -65,11 +76,11 @@ class RatingScale(Exhibit):
         names, sums = names_of(grade, order.grades), sums.at(order.grades)
         filled = np.flatnonzero(sums.obligors)
         filled_names, (obligors, defaults, mean_pd) = [names[at] for at in filled], sums.at(filled).counts(champion)
-        inversions = _inversions(filled_names, np.array([obligors, defaults]), order.ranks[filled])
+        inversions = inversions_among(filled_names, np.array([obligors, defaults]), order.ranks[filled])
         review = ScaleReview(
             len(names),
-            *_concentration(portfolio, names, sums.obligors),
-            Tested.of(lambda: (concentration(np.maximum(sums.balance, 0)).herfindahl, None)).statistic,
+            tested_concentration(sums.obligors, lambda: _initial_obligors(portfolio, names)),
+            Tested.of(lambda: (ratings.concentration(np.maximum(sums.balance, 0)).herfindahl, None)).statistic,
             inversions if portfolio.book.has_outcome else None,
             [filled_names[at + 1] for at in np.flatnonzero(mean_pd[1:] < mean_pd[:-1] * (1 - 1e-9))],
         )
@@ -90,25 +101,27 @@ class RatingScale(Exhibit):
             yield warning("grade_inversion", None, message, "Check the order of the grades, and how they are assigned.")
         elif review.inversions is not None:
             yield passed("grade_inversion", None, "No grade clearly defaults more often than a riskier one.")
-        if review.concentration.fails:
+        test = review.concentration.test
+        if review.concentration.has_risen:
             message = (
-                f"Obligors crowd into fewer grades than at the baseline: the coefficient of variation has risen from "
-                f"{review.concentration.reference:.3f} to {review.cv:.3f}."
+                "Obligors crowd into fewer grades than at the baseline: the Herfindahl index has risen from "
+                f"{test.reference:.3f} to {test.statistic:.3f}."
             )
             yield warning("grade_concentration", None, message, "See whether the fullest grades should be split.")
-        elif review.concentration.p is not None:
-            yield passed("grade_concentration", None, "Concentration passes its test against the baseline.")
+        elif test.p is not None:
+            yield passed("grade_concentration", None, "The grades are not much more concentrated than at the baseline.")
 
     def sections(self, view: View) -> Iterator[Section]:
         review = self.rating_scale
         assert review is not None
-        test = review.concentration
+        test = review.concentration.test
         columns = [
             numbers("Grades", [review.grades]),
             numbers("Herfindahl index", [test.statistic], FRACTION),
             numbers("By balance", [review.herfindahl_by_balance], FRACTION),
-            numbers("CV", [review.cv], FRACTION),
-            numbers("Initial CV", [test.reference], FRACTION),
+            numbers("Initial index", [test.reference], FRACTION),
+            numbers("CV", [review.concentration.cv], FRACTION),
+            numbers("Initial CV", [review.concentration.initial_cv], FRACTION),
             Column("p", [p_cell(test)]),
         ]
         meaning = (
@@ -121,7 +134,7 @@ class RatingScale(Exhibit):
     def tables(self, view: View) -> dict[str, ResultTable]:
         review = self.rating_scale
         assert review is not None
-        tests = {"concentration": review.concentration}
+        tests = {"concentration": review.concentration.test}
         if review.herfindahl_by_balance is not None:
             tests["concentration_by_balance"] = Tested(review.herfindahl_by_balance, None)
         return {
@@ -130,19 +143,22 @@ class RatingScale(Exhibit):
         }
 
 
-def _concentration(portfolio: Portfolio, names: list[str], obligors: Floats) -> tuple[Value, Tested]:
+def tested_concentration(obligors: Floats, initial: Callable[[], Floats]) -> Concentration:
+    """``initial`` gives the baseline's obligors, or raises why it cannot."""
     try:
-        found = concentration(obligors)
+        now = ratings.concentration(obligors)
     except UndefinedError as error:
-        return None, Tested.not_run(str(error))
+        return Concentration(Tested.not_run(str(error)))
     try:
-        initial = concentration(_initial_obligors(portfolio, names)).cv
+        before = ratings.concentration(initial_obligors := initial())
     except UndefinedError as error:
-        return found.cv, Tested(found.herfindahl, None, reason=str(error))
-    return found.cv, Tested(found.herfindahl, concentration(obligors, reference_cv=initial).p, initial)
+        return Concentration(Tested(now.herfindahl, None, reason=str(error)), now.cv)
+    p = ratings.concentration(obligors, reference_cv=before.cv).p
+    test = Tested(now.herfindahl, p, before.herfindahl, ratings.crowding_p(initial_obligors, obligors))
+    return Concentration(test, now.cv, before.cv)
 
 
-def _initial_obligors(portfolio: Portfolio, names: list[str]) -> list[int]:
+def _initial_obligors(portfolio: Portfolio, names: list[str]) -> Floats:
     """The baseline's, in each of today's grades."""
     baseline = portfolio.baseline
     if not baseline:
@@ -154,10 +170,10 @@ def _initial_obligors(portfolio: Portfolio, names: list[str]) -> list[int]:
         raise UndefinedError(
             f"The baseline has grades that are not known here: {first_few(sorted(unknown))}. Give all with --scale."
         )
-    return [initial.get(name, 0) for name in names]
+    return np.array([initial.get(name, 0) for name in names], np.float64)
 
 
-def _inversions(names: list[str], counts: Floats, ranks: Floats) -> list[Inversion]:
+def inversions_among(names: list[str], counts: Floats, ranks: Floats) -> list[Inversion]:
     """``counts`` are the obligors and defaults of the grades that have an obligor, safest first."""
     pairs = [
         (safer, riskier)

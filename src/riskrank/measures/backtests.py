@@ -177,7 +177,7 @@ def upper_pd(actual: ArrayLike, *, trials: ArrayLike, level: float = 0.9) -> Flo
 
 def _checked(actual: ArrayLike, predicted: ArrayLike, trials: ArrayLike | None, event: object) -> _Counts:
     if isinstance(trials, Real):
-        actual, predicted, trials = (np.atleast_1d(each) for each in (actual, predicted, trials))
+        actual, predicted, trials = (np.atleast_1d(np.asarray(each)) for each in (actual, predicted, trials))
     sample = checked(actual, predicted, trials=trials, event=event, events_only=True)
     if sample.copies is None:
         rows = _Counts(sample.floats(None), sample.floats(sample.actual), sample.floats(sample.key))

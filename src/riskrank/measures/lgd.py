@@ -208,6 +208,7 @@ GENERALISED_AUC = Measure(
     influence=partial(_influence, classes=SEGMENTS),
     function=generalised_auc,
     resampled=lambda call: _statistic(call.sample, SEGMENTS),
+    needs_rates=True,
     bounds=(0, 1),
     reported=("shares",),
     by_level=("shares",),
@@ -221,5 +222,6 @@ GENERALISED_AUC_ON_POOLS = Measure(
     influence=lambda study, key: _influence(study, key, _pools(first_estimates(study.rows, key))),
     function=generalised_auc_on_pools,
     resampled=lambda call: _statistic(call.sample, _pools_of(call.sample)),
+    needs_rates=True,
     bounds=(0, 1),
 )

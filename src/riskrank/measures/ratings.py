@@ -105,6 +105,17 @@ def migration_test(matrix: ArrayLike) -> MigrationTests:
     return MigrationTests(z, ndtr(z))
 
 
+def crowding_p(before: Floats, after: Floats) -> float:
+    """Small when two obligors have become likelier to share a grade, beyond the sampling error of both counts."""
+    samples = np.array([before, after])
+    obligors = samples.sum(axis=1)
+    shares = samples / obligors[:, None]
+    sharing = np.square(shares).sum(axis=1)
+    variance = 4 * ((shares**3).sum(axis=1) - sharing**2) / obligors + 2 * sharing / obligors**2
+    unbiased = sharing - (1 - sharing) / np.maximum(obligors - 1, 1)
+    return float(ndtr((unbiased[0] - unbiased[1]) / np.sqrt(variance.sum())))
+
+
 def nearer_cells(counts: Floats) -> Floats:
     """For each move between grades, the count of the move that is one grade shorter."""
     grades = len(counts)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
@@ -35,7 +36,7 @@ class Tested(Record):
     reference: Value = None
     """The initial value that it was tested against."""
     cautious_p: Value = None
-    """What a finding rests on, where the prescribed p would raise too many false alarms."""
+    """What a finding rests on, where the prescribed p misjudges the sampling error."""
     reason: str | None = None
     """Why there is no p."""
 
@@ -103,17 +104,17 @@ def against_initial(
     portfolio: Portfolio, model: Model, figure: Estimate, in_baseline: Callable[[str], Estimate | None]
 ) -> Tested:
     """Test a fall from ``--reference-auc``, or else from the figure of the model's counterpart in the baseline."""
+    if figure.value is None or not figure.se:
+        return Tested.not_run(str(figure.reason))
     reference, initial = portfolio.settings.reference_auc, None
     if reference is None:
         if not portfolio.baseline:
             return Tested.not_run("Give the initial value with --reference-auc or --baseline.")
-        counterpart = portfolio.baseline.counterpart(model.name)
-        initial = in_baseline(counterpart) if counterpart else None
+        with suppress(KeyError):  # It has no such model, or not this figure of it.
+            initial = in_baseline(portfolio.baseline.counterpart(model.name))
         if not initial or initial.value is None:
             return Tested.not_run("The baseline does not have this figure.")
         reference = initial.value
-    if figure.value is None or not figure.se:
-        return Tested.not_run(str(figure.reason))
     with_both_errors = initial and fall_from(reference, figure.value, math.hypot(figure.se, initial.se or 0.0)).p
     return Tested(*fall_from(reference, figure.value, figure.se), reference, with_both_errors)
 
@@ -141,7 +142,7 @@ def table_of_tests(tests: Tests) -> ResultTable:
     return ResultTable(rows, "p", ("model", "test", *Tested.__struct_fields__))
 
 
-def tests_shown(title: str, tests: Tests, labels: Mapping[str, str]) -> ReportTable:
+def report_of_tests(tests: Tests, labels: Mapping[str, str], more_notes: Sequence[str] = ()) -> ReportTable:
     """A row for each test. Those that could not be run say why in a note."""
     rows = [(model, labels[name], test) for model, own in tests.items() for name, test in own.items()]
     not_run: dict[str, dict[str, None]] = defaultdict(dict)
@@ -157,7 +158,7 @@ def tests_shown(title: str, tests: Tests, labels: Mapping[str, str]) -> ReportTa
     ]
     notes = [f"A small p is evidence against the model. {MARKS['amber']} fails at {SINGLE_TEST:.0%}."]
     notes += [f"{'; '.join(names)}: {reason}" for reason, names in not_run.items()]
-    return ReportTable(title, columns, notes, keys=2)
+    return ReportTable("Tests", columns, [*notes, *more_notes], keys=2)
 
 
 def p_cell(test: Tested) -> Number | str:

@@ -85,8 +85,8 @@ def pooling_of(portfolio: Portfolio, model: Model) -> Pooling:
     has_pools &= len(order) <= MOST_POOLS
     return Pooling(
         pooled_by,
-        _tested([names[at] for at in order], totals[:, order], model, has_balance=has_balance),
-        _tested([PORTFOLIO], totals.sum(axis=1, keepdims=True), model, has_balance=has_balance)[0].replace(
+        tested_pools([names[at] for at in order], totals[:, order], has_balance=has_balance),
+        tested_pools([PORTFOLIO], totals.sum(axis=1, keepdims=True), has_balance=has_balance)[0].replace(
             adjusted_p=None, status=None
         ),
         _segments(rows, key).astype(np.int64).tolist(),
@@ -110,10 +110,8 @@ def _totals(rows: Rows, levels: Levels, key: str, *, has_balance: bool) -> Float
     return levels.totals(rows, ["actual", "exposure", "count", key, *["balance"] * has_balance], terms)
 
 
-def _tested(names: list[str], totals: Floats, model: Model, *, has_balance: bool) -> list[Pool]:
+def tested_pools(names: list[str], totals: Floats, *, has_balance: bool) -> list[Pool]:
     facilities, estimated, realised, excess, squares, balance, estimated_loss, realised_loss = totals
-    if model.no_rates:
-        estimated = excess = estimated_loss = np.full(len(names), np.nan)
     mean_estimate = over(estimated, facilities)
     t, p = lgd.paired_t(facilities, excess, squares)
     cautious_p = np.maximum(p, lgd.paired_t(facilities + 1, excess - mean_estimate, squares + mean_estimate**2)[1])

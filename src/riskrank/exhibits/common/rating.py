@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,9 +15,9 @@ from riskrank.inputs.labels import MISSING
 from riskrank.measures import credit
 from riskrank.portfolio.by_level import levels_in
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.ranking.levels import WHOLE, unique
+from riskrank.ranking.levels import WHOLE, Level, Levels, unique
 from riskrank.ranking.ratios import over, ratio
-from riskrank.ranking.rows import Batch, Floats, Integers, Rows, length_of
+from riskrank.ranking.rows import Batch, Floats, Integers, Rows
 from riskrank.records import Record, Value, records_of
 from riskrank.report.blocks import Column, Status
 from riskrank.report.formats import P_VALUE, percentages
@@ -152,17 +153,15 @@ def grade_sums(portfolio: Portfolio, *factors: Factor | None) -> dict[Model, Gra
     def terms(batch: Batch) -> list[Floats]:
         obligors, at_risk, nothing = batch["count"], batch[rated] > 0, np.zeros_like(batch["count"])
         defaults = obligors * (batch["actual"] > 0)
-        found = [
-            obligors,
-            defaults,
-            *(each * batch["balance"] if balance else nothing for each in (obligors, defaults)),
-        ]
+        found = [obligors, defaults]
+        found += [each * batch["balance"] for each in found] if balance else [nothing, nothing]
         for pd in (batch[key] for key in keys):
             found += [obligors * pd, obligors * credit.sensitivity_of(pd) if is_correlated else nothing]
             found += credit.spiegelhalter_terms(obligors * at_risk, defaults * at_risk, pd)
         return found
 
-    totals = crossed_sums(portfolio.rows, ["actual", "count", rated, *balance, *keys], terms, factors)
+    add_up = partial(crossed_sums, portfolio.rows, ["actual", "count", rated, *balance, *keys], terms, factors)
+    totals = portfolio.whole.study.once(("grade sums", factors), add_up)
     shared, *own = np.split(totals, 1 + len(keys))
     return {model: GradeSums(*shared, *sums) for model, sums in zip(portfolio.models, own, strict=True)}
 
@@ -173,11 +172,14 @@ def crossed_sums(
     """The total of each term, with a further axis for each factor. None stands for a factor of one level."""
     axes = [levels_in(factor) if factor else WHOLE for factor in factors]
     shape, columns = [axis.count for axis in axes], unique(*(axis.reads for axis in axes))
+    cells = Levels(count=math.prod(shape))
 
     def visit(batch: Batch) -> Floats:
-        cell = np.broadcast_to(np.ravel_multi_index([axis.of(batch) for axis in axes], shape), length_of(batch))
+        cell: Level = 0
+        for axis in axes:
+            cell = cell * axis.count + axis.of(batch)
         with np.errstate(all="ignore"):
-            return np.array([np.bincount(cell, term, math.prod(shape)) for term in terms(batch)])
+            return np.array([cells.add(cell, term) for term in terms(batch)])
 
     return rows.total(visit, unique(reads, columns)).reshape(-1, *shape)
 
