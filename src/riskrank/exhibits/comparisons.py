@@ -1,6 +1,6 @@
 """Each challenger minus the champion, on the same rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from riskrank.exhibits.common.exhibit import CHALLENGER, OUTCOME, Exhibit
@@ -26,6 +26,31 @@ class Gain(Difference, kw_only=True):
     """Holm's, over the challengers."""
 
 
+def gains_over(
+    portfolio: Portfolio, against: Model, models: Sequence[Model], measures: Sequence[Measure]
+) -> list[Gain]:
+    def gain(model: Model, measure: Measure) -> Difference:
+        if reason := portfolio.withheld(model, measure) or portfolio.withheld(against, measure):
+            return Difference.undefined(reason)
+        return portfolio.whole.difference(model.key, against.key, measure)
+
+    gains = {(model, measure): gain(model, measure) for model in models for measure in measures}
+    adjusted: dict[tuple[Model, Measure], float] = {}
+    for measure in measures:
+        tested = {(model, measure): p for model in models if (p := gains[model, measure].p) is not None}
+        adjusted.update(zip(tested, holm(list(tested.values())), strict=True))
+    return [
+        Gain(
+            **found.fields(),
+            model=model.name,
+            against=against.name,
+            measure=measure.name,
+            p_adjusted=adjusted.get((model, measure)),
+        )
+        for (model, measure), found in gains.items()
+    ]
+
+
 def comparison_section(*blocks: Block) -> Section:
     lead = "Each challenger meets the champion on the same rows: a sharper test than comparing two intervals."
     return Section("Comparison", lead, blocks)
@@ -41,23 +66,7 @@ class Comparisons(Exhibit):
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
         champion, *challengers = portfolio.models
         measures = [measure for measure in reported_for(portfolio.target) if measure.better]
-        gains = {(model, measure): portfolio.gain(model, measure) for model in challengers for measure in measures}
-        adjusted: dict[tuple[Model, Measure], float] = {}
-        for measure in measures:
-            tested = {(model, measure): p for model in challengers if (p := gains[model, measure].p) is not None}
-            adjusted.update(zip(tested, holm(list(tested.values())), strict=True))
-        return cls(
-            [
-                Gain(
-                    **gain.fields(),
-                    model=model.name,
-                    against=champion.name,
-                    measure=measure.name,
-                    p_adjusted=adjusted.get((model, measure)),
-                )
-                for (model, measure), gain in gains.items()
-            ]
-        )
+        return cls(gains_over(portfolio, champion, challengers, measures))
 
     def gain(self, model: str, measure: str) -> Gain:
         return next(each for each in self.comparisons if each.model == model and each.measure == measure)
@@ -83,6 +92,10 @@ class Comparisons(Exhibit):
         ]
         holm_note = " Holm's p allows for the number of challengers." if are_several else ""
         notes = [f"Higher is better for ranking measures, and lower for {scores}.{holm_note}"]
+        if not view.result.settings.predicted_capped:
+            notes.append(view.if_capped(", except in A/E. Deviance is of predictions brought to the capped total."))
+        else:
+            notes.append(view.if_capped("."))
         notes += view.formulas(row.measure for row in rows)
         yield comparison_section(ReportTable(f"Challenger minus {view.result.champion}", columns, notes, keys=2))
 

@@ -7,10 +7,13 @@ import numpy as np
 
 from riskrank.exhibits.common.exhibit import MONEY, OUTCOME, Exhibit
 from riskrank.exhibits.common.findings import Finding, note, warning
+from riskrank.exhibits.common.ladder import Rung, ladder_chart, ladder_of, ladder_table
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, numbers
 from riskrank.exhibits.ranking import Ranking
+from riskrank.inference.revalued import rank_column
+from riskrank.inference.sizes import POOLED, size_trend
 from riskrank.inputs.arrays.sample import Sample
 from riskrank.inputs.wording import counted
 from riskrank.measures.lorenz import term_column
@@ -20,10 +23,15 @@ from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats, join
 from riskrank.records import Record, Value
-from riskrank.report.blocks import Block, ReportTable, Section
+from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.formats import CENTS, FINE, PERCENT, WHOLE
 
 COUNTS = (1, 5, 10)
+_ALL_CAPPED = "The predictions are of capped loss, so totals, A/E and all other figures use capped losses."
+_LEVEL_UNCAPPED = (
+    "Totals and A/E use uncapped losses. Ranking, lift, deviance and the flags of segments use capped ones, with "
+    "predictions brought to the capped total."
+)
 
 
 class Largest(Record):
@@ -44,6 +52,11 @@ class Cap(Record):
 class Tail(Record):
     largest: list[Largest]
     cap: Cap | None
+    caps: list[Rung] = []
+    size_trend: dict[str, float] = {}
+    """By model: how far the pooled losses are larger where it sees more risk, in standard errors."""
+    gain_size_trend: dict[str, float] = {}
+    """By challenger: the same where it sees more risk than the champion does."""
 
 
 class LargeLosses(Exhibit):
@@ -54,15 +67,24 @@ class LargeLosses(Exhibit):
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
-        total, amount = result.scope.totals.actual or 0.0, portfolio.conventions.ledger[0]
+        amount = "uncapped" if portfolio.conventions.cap else "actual"
+        total = float(portfolio.sums([amount], lambda batch: [batch[amount]])[0, 0])
         if not total > 0:
             return cls(None)
-        top, largest = _largest_rows(portfolio), []
+        top, largest = _largest_rows(portfolio, amount), []
         for count in (count for count in COUNTS if count <= len(top[amount])):
             rows = {name: column[:count] for name, column in top.items()}
             ginis = {model.name: _gini_without(portfolio, model, rows) for model in portfolio.models}
             largest.append(Largest(count, rows[amount].sum(), rows[amount].sum() / total, ginis))
-        return cls(Tail(largest, _cap(portfolio, total) if portfolio.conventions.cap else None))
+        cap = _cap(portfolio, total) if portfolio.conventions.cap else None
+        caps = [] if portfolio.grouped or not portfolio.whole.study.totals.events[0] else ladder_of(portfolio, total)
+        return cls(Tail(largest, cap, caps, *_size_trends(portfolio)))
+
+    def sentence(self, result: Result) -> str | None:
+        if not (cap := self.large_losses and self.large_losses.cap):
+            return None
+        level = "" if result.settings.predicted_capped else "; A/E is on the uncapped losses"
+        return f"Losses are capped at {cap.amount:,.10g}, which removes {cap.share:.1%} of them{level}."
 
     def findings(self, result: Result) -> Iterator[Finding]:
         if not self.large_losses:
@@ -71,8 +93,7 @@ class LargeLosses(Exhibit):
         if cap := self.large_losses.cap:
             message = (
                 f"The cap of {cap.amount:,.10g} removes {cap.removed:,.2f} ({cap.share:.1%} of the loss) from "
-                f"{counted(cap.rows, 'row')}. Totals and A/E use uncapped losses; ranking, lift and deviance use "
-                "capped ones, with predictions scaled down to match."
+                f"{counted(cap.rows, 'row')}. {_ALL_CAPPED if result.settings.predicted_capped else _LEVEL_UNCAPPED}"
             )
             yield note("cap", None, message).replace(rows=cap.rows, actual=cap.removed, exposure=None)
         elif not result.has_grouped_rows and largest.share >= thresholds.DOMINANT_SHARE:
@@ -83,9 +104,15 @@ class LargeLosses(Exhibit):
             )
             if without is not None and gini is not None:
                 message += f" Without it, the Lorenz Gini of {result.champion} is {without:.3f}, not {gini:.3f}."
-            yield warning(
-                "dominant_claim", None, message, "Run again with --cap, and see whether the conclusions hold."
-            )
+            advice = "Read the pooled Gini and the ladder of caps, which do not rest on it."
+            yield warning("dominant_claim", None, message, advice)
+        for model, trend in self.large_losses.size_trend.items():
+            if abs(trend) > thresholds.SIZE_TREND:
+                message = (
+                    f"The large losses are {'larger' if trend > 0 else 'smaller'} where {model} sees more risk, which "
+                    f"pooling assumes they are not. Its pooled Gini may be too {'low' if trend > 0 else 'high'}."
+                )
+                yield note("pooling_in_doubt", model, message, "Read the ladder of caps beside it.")
 
     def sections(self, view: View) -> Iterator[Section]:
         if not self.large_losses:
@@ -101,7 +128,13 @@ class LargeLosses(Exhibit):
             f"Under each model is its {view.label('lorenz_gini')} without those rows.",
             *view.formulas(["lorenz_gini"]),
         ]
-        blocks: list[Block] = [ReportTable("Without the largest losses", columns, notes)]
+        caps = self.large_losses.caps
+        blocks: list[Block] = [Figure(ladder_chart(view, caps)), ladder_table(view, caps)] if caps else []
+        blocks.append(
+            ReportTable(
+                "Without the largest losses", columns, [*notes, view.if_capped(" in the Ginis.")], is_detail=bool(caps)
+            )
+        )
         if cap := self.large_losses.cap:
             columns = [
                 numbers("Cap", [cap.amount], CENTS),
@@ -109,7 +142,7 @@ class LargeLosses(Exhibit):
                 numbers("Amount removed", [cap.removed], CENTS),
                 numbers("Share of total", [cap.share], PERCENT),
             ]
-            blocks.append(ReportTable("Cap on each row's loss", columns, keys=0))
+            blocks.append(ReportTable("Cap on each row's loss", columns, keys=0, is_detail=True))
         yield Section("Large losses", "A few claims can decide a Gini. This is how much rests on them.", blocks)
 
     def tables(self, view: View) -> dict[str, ResultTable]:
@@ -119,11 +152,29 @@ class LargeLosses(Exhibit):
             for row in largest
             for model, gini in row.lorenz_gini.items()
         )
-        return {"largest_losses": ResultTable(rows, "lorenz_gini")}
+        caps = self.large_losses.caps if self.large_losses else []
+        return {
+            "largest_losses": ResultTable(rows, "lorenz_gini"),
+            "caps": ResultTable(map(row_of, caps), lambda: [ladder_chart(view, caps)], Rung.__struct_fields__),
+        }
 
 
-def _largest_rows(portfolio: Portfolio) -> Batch:
-    amount, keys = portfolio.conventions.ledger[0], [model.key for model in portfolio.models]
+def _size_trends(portfolio: Portfolio) -> tuple[dict[str, float], dict[str, float]]:
+    """Of each model's ranks, and of each challenger's less the champion's."""
+    rows, names = portfolio.whole.study.rows, [model.name for model in portfolio.models]
+    if POOLED not in rows.columns:
+        return {}, {}
+    ranks = [rank_column(model.key) for model in portfolio.models]
+
+    def terms(batch: Batch) -> list[Floats]:
+        return [*(batch[rank] for rank in ranks), *(batch[rank] - batch[ranks[0]] for rank in ranks[1:])]
+
+    trends = size_trend(rows, ranks, terms)
+    return dict(zip(names, trends[: len(names)], strict=True)), dict(zip(names[1:], trends[len(names) :], strict=True))
+
+
+def _largest_rows(portfolio: Portfolio, amount: str) -> Batch:
+    keys = [model.key for model in portfolio.models]
     order = unique([amount, "exposure", *keys])
 
     def largest(batch: Batch) -> Batch:

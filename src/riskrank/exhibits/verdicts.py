@@ -1,47 +1,46 @@
-"""The answer in plain sentences: for each challenger against the champion, and for the validation as a whole."""
+"""The answer in plain sentences: which model to adopt, and how each challenger stands against the champion."""
 
-import math
-from collections.abc import Iterator
-from typing import Literal, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
+
+import numpy as np
 
 from riskrank.exhibits.calibration import Calibration, too_low_or_high
+from riskrank.exhibits.common.contest import Code as Code
+from riskrank.exhibits.common.contest import Contest, Lead
 from riskrank.exhibits.common.exhibit import Exhibit
-from riskrank.exhibits.common.findings import in_words
+from riskrank.exhibits.common.findings import first_few, in_words
 from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import LEVEL, View
-from riskrank.exhibits.comparisons import Comparisons, Gain, comparison_section
+from riskrank.exhibits.comparisons import Comparisons, Gain, comparison_section, gains_over
+from riskrank.exhibits.large_losses import LargeLosses
 from riskrank.exhibits.ranking import Ranking
-from riskrank.portfolio import thresholds
+from riskrank.measures.catalogue import catalogue
+from riskrank.measures.pooled import POOLED_GINI
+from riskrank.measures.scores import costs_in, score_named
+from riskrank.portfolio.judged import judged_losses
 from riskrank.portfolio.portfolio import Portfolio
+from riskrank.ranking.rows import Batch, Floats
 from riskrank.records import Record
 from riskrank.report.blocks import Remark, Remarks, Section, Tone
 
-Code = Literal[
-    "better",
-    "worse",
-    "ranks_better",
-    "ranks_worse",
-    "ranks_better_off_level",
-    "ranks_worse_better_level",
-    "mixed",
-    "cannot_tell",
-]
 STANDINGS: dict[Code, tuple[str, Tone]] = {
     "better": ("Better", "good"),
     "worse": ("Worse", "problem"),
+    "better_pooled": ("Better, pooled", "good"),
+    "worse_pooled": ("Worse, pooled", "problem"),
     "ranks_better": ("Ranks better", "good"),
     "ranks_worse": ("Ranks worse", "problem"),
-    "ranks_better_off_level": ("Ranks better, off level", "warning"),
-    "ranks_worse_better_level": ("Ranks worse, better level", "warning"),
+    "ranks_better_off_level": ("Ranks better, worse A/E", "warning"),
+    "ranks_worse_better_level": ("Ranks worse, better A/E", "warning"),
     "mixed": ("Mixed", "warning"),
     "cannot_tell": ("Cannot tell apart", "note"),
 }
-_MOST_SENTENCES = 2
+_WINS, _LOSSES = ("better", "better_pooled"), ("worse", "worse_pooled", "ranks_worse")
 
 
 class Standing(Record):
-    """Of a challenger against the champion."""
-
     model: str
     against: str
     code: Code
@@ -54,120 +53,143 @@ class Verdicts(Exhibit):
 
     verdict: str
     verdicts: list[Standing]
+    """Of each challenger against the champion."""
     adopt: str | None = None
     """The model to use, where the evidence names one."""
+    against_best: list[Standing] = []
+    """Of the other challengers against the one to adopt."""
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
-        challengers = result.models[1:] if Comparisons in result else ()
-        standings = [Standing(model, result.champion, *_Contest(result, model).decide()) for model in challengers]
-        own = _summary(result, standings) if Ranking in result else None
         others = [result[kind].sentence(result) for kind in result.kinds if kind.sentence is not Exhibit.sentence]
-        return cls(" ".join(filter(None, [own, *others])), standings)
+        if Comparisons not in result:
+            own = _described(result, result.champion) if Ranking in result else None
+            return cls(" ".join(filter(None, [own, *others])), [])
+        costs = _costs_as_given(portfolio)
+        standings = _standings(result, result[Comparisons].comparisons, costs)
+        winners = [each.model for each in standings if each.code in _WINS]
+        adopt = min(winners, key=lambda model: costs.get(model, np.inf), default=None)
+        against_best = _standings(result, _gains_over_best(portfolio, adopt), costs) if adopt else []
+        if all(each.code in _LOSSES for each in standings):
+            adopt = result.champion
+        sentences = _decision(result, standings, against_best, adopt), _described(result, adopt or result.champion)
+        return cls(" ".join(filter(None, [*sentences, *others])), standings, adopt, against_best)
 
     def sections(self, view: View) -> Iterator[Section]:
-        if remarks := [Remark(*STANDINGS[each.code], each.message) for each in self.verdicts]:
-            yield comparison_section(Remarks("Verdict on each challenger", remarks))
+        for title, standings in (
+            ("Verdict on each challenger", self.verdicts),
+            (f"The other challengers against {self.adopt}", self.against_best),
+        ):
+            if remarks := [Remark(*STANDINGS[each.code], each.message) for each in standings]:
+                yield comparison_section(Remarks(title, remarks))
+
+    def tables(self, view: View) -> dict[str, ResultTable]:
+        return {
+            "verdicts": ResultTable(map(row_of, self.verdicts)),
+            "against_best": ResultTable(map(row_of, self.against_best)),
+        }
 
 
-class _Contest:
-    """``ranks``, ``fits`` and ``level`` are 1 where the model clearly leads, -1 where the champion does, or else 0."""
+def _costs_as_given(portfolio: Portfolio) -> dict[str, float]:
+    """Each model's total score, unscaled. Capped losses are loaded to the total on which level is judged."""
+    study, models = portfolio.whole.study, portfolio.rated_models
+    score = score_named(portfolio.target.scores[0], portfolio.conventions.power)
+    if portfolio.target.is_money and (judged := judged_losses(portfolio)).total > 0:
+        actual, exposure, keys = judged.column, portfolio.conventions.rated[1], [model.key for model in models]
+        load = study.ledger[0][0] / judged.total
 
-    def __init__(self, result: Result, model: str) -> None:
-        self.model, self.champion, self.off_level = model, result.champion, result[Calibration].off_level
-        score = result.target.scores[0]
-        self.score = score.replace("_", " ")
-        self.gini, self.fit = (result[Comparisons].gain(model, name) for name in (result.ranking, score))
-        self.ratios = {name: result[Ranking].measures[name][LEVEL].value or 0.0 for name in (model, self.champion)}
-        self.ranks, self.fits, self.level = _clear_sign(self.gini), -_clear_sign(self.fit), self._level_lead()
-        model_leads = (self.ranks or self.fits or self.level) > 0
-        self.leader, self.other = (model, self.champion) if model_leads else (self.champion, model)
-        has_gini = self.gini.value is not None
-        self.gap = f"{result.ranking_words} {in_words(self.gini, sign='+')}" if has_gini else "no Gini"
+        def terms(batch: Batch) -> list[Floats]:
+            loaded = load * batch[actual]
+            return [score.costs(loaded, batch[exposure], batch[key]) for key in keys]
 
-    def decide(self) -> tuple[Code, str]:
-        if self.gini.p is None and self.fit.p is None:
-            return self._undecided(f"cannot be tested. {str(self.gini.reason).removesuffix('.')}")
-        if self.ranks:
-            return self._on_ranking()
-        if self.fits and self.fits == -self.level:
-            fault = f"{self.leader} has the lower {self.score} but is off level (A/E {self.ratios[self.leader]:.2f})"
-            return "mixed", f"{fault}, and neither clearly ranks better ({self.gap})."
-        if self.fits:
-            change = f"its {self.score} is clearly {'lower' if self.fits > 0 else 'higher'}"
-            return self._decided(f"{change}, though their ranking is not clearly different ({self.gap})")
-        if self.level and self.leader not in self.off_level:
-            ratios = f"A/E {self.ratios[self.other]:.2f} against {self.ratios[self.leader]:.2f}"
-            return self._decided(f"they rank alike ({self.gap}), but {self.other} is off level ({ratios})")
-        if self.level:
-            return "mixed", f"{self.model} and {self.champion} rank alike ({self.gap}), and both are off level."
-        also = "" if self.fit.value is None else f" or in {self.score}"
-        if any(each.p is not None and each.p < thresholds.CLEAR_DIFFERENCE.alpha for each in (self.gini, self.fit)):
-            also += ", after allowing for the number of challengers"
-        return self._undecided(f"do not clearly differ in ranking ({self.gap}){also}")
-
-    def _on_ranking(self) -> tuple[Code, str]:
-        """A clear lead in ranking wins only if level and fit do not speak against it."""
-        direction = "better" if self.ranks > 0 else "worse"
-        lead = f"{self.model} ranks {direction} than {self.champion} ({self.gap})"
-        outweighed = self.other not in self.off_level or self.ranks in (-self.level, -self.fits)
-        if self.leader in self.off_level and outweighed:
-            fault = f"is off level (A/E {self.ratios[self.leader]:.2f})."
-            if self.ranks > 0:
-                return "ranks_better_off_level", f"{lead} but {fault}"
-            return "ranks_worse_better_level", f"{lead}, but {self.champion} {fault}"
-        if self.fit.value is None:
-            code: Code = "ranks_better" if self.ranks > 0 else "ranks_worse"
-            return code, f"{lead}. Their {self.score} cannot be compared, so no winner is named."
-        change = f"its {self.score} is {'lower' if self.fit.value < 0 else 'higher'}"
-        if self.fit.value * self.ranks >= 0:
-            return "mixed", f"{lead} but {change}, so neither wins."
-        doubt = "" if self.fits else ", though not clearly"
-        return self._decided(f"it ranks {direction} ({self.gap}) and {change}{doubt}")
-
-    def _decided(self, evidence: str) -> tuple[Code, str]:
-        code: Code = "better" if self.leader == self.model else "worse"
-        return code, f"{self.model} is {code} than {self.champion}: {evidence}."
-
-    def _undecided(self, reason: str) -> tuple[Code, str]:
-        return "cannot_tell", f"We cannot tell them apart: {self.model} and {self.champion} {reason}."
-
-    def _level_lead(self) -> int:
-        """One model leads if the other is off level and it is itself markedly nearer to 1."""
-        if min(self.ratios.values()) <= 0:
-            return 0
-        lead = abs(math.log(self.ratios[self.champion])) - abs(math.log(self.ratios[self.model]))
-        behind = self.champion if lead > 0 else self.model
-        if abs(lead) < thresholds.LEVEL_LEAD.least or behind not in self.off_level:
-            return 0
-        return 1 if lead > 0 else -1
+        costs = portfolio.sums([actual, exposure, *keys], terms).ravel().tolist() if keys else []
+    else:
+        costs = [float(costs_in(study, model.key, score).cost[0]) for model in models]
+    return {model.name: cost for model, cost in zip(models, costs, strict=True) if np.isfinite(cost)}
 
 
-def _clear_sign(gain: Gain) -> int:
-    if gain.value is None or gain.p_adjusted is None or gain.p_adjusted >= thresholds.CLEAR_DIFFERENCE.alpha:
-        return 0
-    return 1 if gain.value > 0 else -1
+def _gains_over_best(portfolio: Portfolio, name: str) -> list[Gain]:
+    (best,) = (model for model in portfolio.models if model.name == name)
+    rest, target = [model for model in portfolio.models[1:] if model != best], portfolio.target
+    measures = [catalogue()[target.ranking], catalogue()[target.scores[0]], *([POOLED_GINI] if target.is_money else [])]
+    pairs = [(model.key, best.key, each) for model in rest for each in measures if not portfolio.withheld(model, each)]
+    if pairs:
+        portfolio.whole.compare_also(pairs)
+    return gains_over(portfolio, best, rest, measures)
 
 
-def _summary(result: Result, standings: list[Standing]) -> str:
-    champion = result.champion
-    gini = result[Ranking].measures[champion][result.ranking]
+def _standings(result: Result, gains: Sequence[Gain], costs: Mapping[str, float]) -> list[Standing]:
+    score, tail = result.target.scores[0], result[LargeLosses].large_losses
+    ratios = {model: own[LEVEL].value or 0.0 for model, own in result[Ranking].measures.items()}
+    words = {result.ranking: result.ranking_words, score: score.replace("_", " "), POOLED_GINI.name: "pooled Gini"}
+    standings = []
+    for model, against in dict.fromkeys((gain.model, gain.against) for gain in gains):
+        leads = {
+            gain.measure: Lead(words[gain.measure], gain, gain.p_adjusted)
+            for gain in gains
+            if gain.model == model and gain.measure in words
+        }
+        pooled = leads.get(POOLED_GINI.name)
+        contest = Contest(
+            model,
+            against,
+            gini=leads[result.ranking],
+            pooled=pooled if pooled and pooled.p is not None else None,
+            fit=leads[score],
+            fit_as_given=costs[model] - costs[against] if model in costs and against in costs else None,
+            ratios=ratios,
+            off_level=result[Calibration].off_level,
+            is_capped=bool(tail and tail.cap),
+            size_trend=tail.gain_size_trend.get(model, 0.0) if tail and against == result.champion else 0.0,
+        )
+        standings.append(Standing(model, against, *contest.decide()))
+    return standings
+
+
+def _decision(result: Result, standings: list[Standing], against_best: list[Standing], adopt: str | None) -> str:
+    """The decision, and then the one comparison that it rests on most."""
+    champion, count = result.champion, len(standings)
+    if adopt == champion:
+        return f"Keep {champion}. " + (standings[0].message if count == 1 else f"All {count} challengers are worse.")
+    by_model = {each.model: each for each in standings}
+    if adopt:
+        close = [
+            each.model for each in against_best if each.code not in _LOSSES and by_model[each.model].code not in _LOSSES
+        ]
+        best = "" if count == 1 else f", the best of {count} challengers"
+        if close:
+            best = f", which fits best, though it is not clearly better than {first_few(close)}"
+        return f"Adopt {adopt}{best}. {by_model[adopt].message}"
+    open_ones = [each for each in standings if each.code not in _LOSSES]
+    nearest = max(open_ones, key=lambda each: result[Ranking].deciding(result, each.model)[0].value or 0.0)
+    opening = f"Keep {champion} for now"
+    if nearest.code == "ranks_better":
+        opening = f"For ranking alone, prefer {nearest.model}"
+    elif count > 1:
+        alike = [each.model for each in open_ones if each.code == "cannot_tell"]
+        opening += f": none of its {count} challengers is clearly better"
+        opening += f", and {first_few(alike)} cannot be told from it" if len(alike) > 1 else ""
+    return f"{opening}. {nearest.message}"
+
+
+def _described(result: Result, model: str) -> str:
+    """How one model ranks, and the A/E of all of them."""
+    measures = result[Ranking].measures
+    gini, words = result[Ranking].deciding(result, model)
     if gini.value is None:
         return f"The ranking cannot be judged. {gini.reason}"
-    opening = f"{champion} {_ranking_words(result, champion)}; {_level_words(result, champion)}."
-    if len(standings) <= _MOST_SENTENCES:
-        return " ".join([opening, *(each.message for each in standings)])
-    if winners := ", ".join(each.model for each in standings if each.code == "better"):
-        return f"{opening} Of its {len(standings)} challengers, these are better: {winners}."
-    return f"{opening} None of its {len(standings)} challengers is clearly better."
-
-
-def _ranking_words(result: Result, model: str) -> str:
-    gini = result[Ranking].measures[model][result.ranking]
     if gini.low is None or gini.high is None:
-        return f"scores {in_words(gini)} on the {result.ranking_words}, with no interval"
-    words = "ranks risk" if gini.low > 0 else "runs backward" if gini.high < 0 else "does not clearly rank risk"
-    return f"{words} ({result.ranking_words} {in_words(gini)})"
+        ranking = f"scores {in_words(gini)} on the {words}, with no interval"
+    else:
+        ranks = "ranks risk" if gini.low > 0 else "runs backward" if gini.high < 0 else "does not clearly rank risk"
+        ranking = f"{ranks} ({words} {in_words(gini)})"
+    levels = [
+        f"{level.value:.2f} for {name}"
+        + (f" ({too_low_or_high(level)})" if name in result[Calibration].off_level else "")
+        for name, own in measures.items()
+        if name != model and (level := own[LEVEL]).value is not None
+    ]
+    return f"{model} {ranking}; {_level_words(result, model)}." + (f" A/E is {', '.join(levels)}." if levels else "")
 
 
 def _level_words(result: Result, model: str) -> str:
@@ -176,10 +198,13 @@ def _level_words(result: Result, model: str) -> str:
         return "it states no rate, so its level is not judged"
     if model in result[Calibration].off_level:
         words = f"its predictions are {too_low_or_high(level)}"
+        words += " for the events observed" if result.target.is_events and not result.settings.correlation else ""
     elif level.low is None or level.high is None:
         words = "its level cannot be tested"
     elif level.low <= 1 <= level.high:
-        words = "its level is not clearly off"
+        words = "its predictions are not clearly too high or too low"
+    elif result[Calibration].is_a_swing(model):
+        words = "its level is within the swing of one year"
     else:
         somewhat = "somewhat " if abs(level.value - 1) < 0.1 else ""
         words = f"its predictions may be {somewhat}{too_low_or_high(level)}"

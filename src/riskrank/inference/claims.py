@@ -19,6 +19,8 @@ from riskrank.targets import Kind
 
 _LEAST_ROWS = 30
 """Fewer rows cannot tell the dispersion of counts from a poor fit, so their counts are taken to be Poisson."""
+_TIES_AT_A_CAP = 5
+"""If the largest loss occurs so often, the losses were capped, and no larger one is to come."""
 
 
 @kernel
@@ -141,22 +143,24 @@ class Claims:
         return size * self.design_effect
 
 
-def claims_in(rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0) -> Claims:
+def claims_in(
+    rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0, *, is_capped: bool = False
+) -> Claims:
     """From the columns of a study. ``poisson_size`` is what weights make of the dispersion of Poisson counts."""
 
-    def visit(batch: Batch) -> tuple[Floats, Floats]:
+    def visit(batch: Batch) -> tuple[Floats, Floats, Floats]:
         actual, exposure, count = batch[residuals.actual], batch["exposure"], batch["count"]
         sums = [actual.sum(), exposure.sum(), count.sum(), residuals.spread(batch).sum(), actual.min() < 0]
         if kind == "events":
             squares = [(weight**2 / np.maximum(count, 1)).sum() for weight in (actual, exposure - actual)]
-            return np.array([*sums, *squares]), np.empty(0)
+            return np.array([*sums, *squares]), *np.empty((2, 0))
         if kind == "counts":
-            return np.array(sums), np.empty(0)
+            return np.array(sums), *np.empty((2, 0))
         losses = np.flatnonzero(actual > 0)
         excess = residuals.of({name: column[losses] for name, column in batch.items()})
-        return np.array([*sums, len(losses)]), largest(excess)
+        return np.array([*sums, len(losses)]), largest(excess), largest(actual[losses], _TIES_AT_A_CAP)
 
-    parts, excesses = zip(*rows.scan(visit, residuals.reads), strict=True)
+    parts, excesses, tops = zip(*rows.scan(visit, residuals.reads), strict=True)
     total, exposure, units, spread, recoveries, *more = np.sum(parts, axis=0).tolist()
     claims = Claims(kind, total, exposure, units, spread, recoveries > 0)
     if kind == "counts":
@@ -167,12 +171,18 @@ def claims_in(rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float 
         return replace(claims, least_size=size, non_event_weight=more[1] / others if others > 0 else size)
     # What the rows would have been had each expected the same, so that a fleet is not taken for a large claim.
     typical = max(total, 0.0) / max(units, 1.0)
-    return replace(claims, unseen=unseen_claim(largest(np.concatenate(excesses)) + typical, more[0], typical))
+    excess, top = largest(np.concatenate(excesses)), largest(np.concatenate(tops), _TIES_AT_A_CAP)
+    unseen = unseen_claim(excess + typical, more[0], typical)
+    if is_capped or (len(top) == _TIES_AT_A_CAP and top.min() == top.max()):
+        unseen = min(unseen, excess.max(initial=0.0))
+    return replace(claims, unseen=unseen)
 
 
-def clustered_claims(rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0) -> Claims:
+def clustered_claims(
+    rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0, *, is_capped: bool = False
+) -> Claims:
     """As ``claims_in``, with one more ordering for the effect of clusters, if the rows have any."""
-    claims = claims_in(rows, kind, residuals, poisson_size)
+    claims = claims_in(rows, kind, residuals, poisson_size, is_capped=is_capped)
     if "cluster" not in rows.columns:
         return claims
     name, total = ("total", "residual"), Influence(np.zeros(1), "", residuals.reads, lambda row, _: residuals.of(row))

@@ -32,7 +32,7 @@ class Estimates:
         no_intervals: str | None = None,
         whole: "Estimates | None" = None,
     ) -> None:
-        self.study, self.no_intervals, self._whole = study, no_intervals, whole or self
+        self.study, self.no_intervals, self._whole = study, no_intervals, whole
         named = self._named(pairs)
         self._influences = study.influences | {_contrast(name): each for name, each in study.contrasts.items()}
         wanted = {*study.influences, *(name for pair in named for name in pair)}
@@ -90,18 +90,21 @@ class Estimates:
     @property
     def too_few_sizes(self) -> bool:
         """Counts have an interval even when there are none, but one amount says nothing about how amounts vary."""
-        return self.study.conventions.kind in ("money", "shares") and self._whole.study.totals.events.sum() < 2
+        return (
+            self.study.conventions.kind in ("money", "shares") and (self._whole or self).study.totals.events.sum() < 2
+        )
 
     def claims(self, key: str) -> Claims:
         """What the whole portfolio's ledger, less a model's rates, says about the claims that a part might have had."""
-        if self._whole is not self:
+        if self._whole:
             return self._whole.claims(key)
         study, conventions = self.study, self.study.conventions
 
         def compute() -> Claims:
             expected = float(study.weighted_sum(key)[0])
             residuals = Residuals.at_level(conventions.ledger[0], key, study.ledger[0][0], expected)
-            claims = claims_in(study.rows, conventions.kind, residuals, conventions.poisson_size)
+            is_capped = bool(conventions.cap) and not conventions.rescales
+            claims = claims_in(study.rows, conventions.kind, residuals, conventions.poisson_size, is_capped=is_capped)
             if not self.clusters:
                 return claims
             name = next(name for name, each in study.influences.items() if name[0] == key and each.limits == "claims")
@@ -127,7 +130,7 @@ class Estimates:
 
         def compute() -> list[Floats]:
             claims = self.claims(key)
-            spread = np.array([claims.spread]) if self._whole is self else self.study.ledger[1]
+            spread = self.study.ledger[1] if self._whole else np.array([claims.spread])
             sums = self.study.ledger[0], spread, self.study.totals.exposure
             with np.errstate(all="ignore"):
                 amounts = np.sqrt(claims.variance(*sums)), *claims.limits(*sums, level)

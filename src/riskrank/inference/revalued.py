@@ -58,8 +58,10 @@ def _changes(
     return changes
 
 
-def revalued_ginis(study: Study, keys: Sequence[str], amounts: Sequence[Derived], reason: str) -> list[list[Influence]]:
-    """For each way to value the losses, each model's Gini. An amount is zero wherever the study's actual is."""
+def revalued_ginis(
+    study: Study, keys: Sequence[str], amounts: Sequence[Derived], reason: str
+) -> tuple[Floats, list[list[Influence]]]:
+    """For each way to value the losses, its total and each model's Gini. It must be zero where the actual is."""
 
     def visit(batch: Batch) -> Floats:
         at = np.flatnonzero(batch["actual"] != 0)
@@ -69,7 +71,7 @@ def revalued_ginis(study: Study, keys: Sequence[str], amounts: Sequence[Derived]
 
     reads = unique(["actual"], list(map(rank_column, keys)), *(amount.reads for amount in amounts))
     sums, exposure = study.rows.total(visit, reads), float(study.totals.exposure[0])
-    return [
+    return sums[:, 0, :-1].sum(axis=1), [
         [_influence(amount, rank_column(key), cells, exposure, reason) for key, cells in zip(keys, own, strict=True)]
         for amount, own in zip(amounts, sums, strict=True)
     ]

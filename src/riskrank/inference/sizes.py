@@ -17,6 +17,8 @@ LARGE_FROM = 0.95
 """Losses above this percentile are large."""
 _FLEET = 0.25
 """A row that expects this share of a large loss has large losses because it is large."""
+_MANY = 4
+"""Where most rows do, a row is a fleet if it expects so many times what the median row does."""
 _HAIR = 1e-11
 
 
@@ -50,7 +52,7 @@ def with_pooled(rows: Rows, sizes: Sizes, scales: Mapping[str | None, float]) ->
     (large,) = _percentiles(losses, [LARGE_FROM])
     most_expected = _FLEET * large
     if _share_expecting(losses, most_expected) < 0.5:  # As in severity, where every row expects a claim.
-        most_expected = large
+        most_expected = _MANY * _percentiles(losses, [0.5], "expected")[0]
     (large,) = _percentiles(_kept(losses, most_expected), [LARGE_FROM])
 
     def of_large(batch: Batch) -> list[Floats]:
@@ -107,7 +109,7 @@ def _share_expecting(losses: Rows, most_expected: float) -> float:
     return _weight(_kept(losses, most_expected)) / _weight(losses) if np.isfinite(most_expected) else 1.0
 
 
-def _percentiles(losses: Rows, shares: Sequence[float]) -> list[float]:
+def _percentiles(losses: Rows, shares: Sequence[float], column: str = "loss") -> list[float]:
     """Infinite if there is no loss."""
     if not _weight(losses):
         return [np.inf] * len(shares)
@@ -117,7 +119,7 @@ def _percentiles(losses: Rows, shares: Sequence[float]) -> list[float]:
         return np.append(groups.key, np.inf)[at]
 
     job: Job[list[float]] = Job(("weight",), visit, lambda parts: np.min(parts, axis=0).tolist())
-    found: list[float] = walk(losses.select(["loss", "weight"]), "loss", {"percentiles": job}).results["percentiles"]
+    found: list[float] = walk(losses.select([column, "weight"]), column, {"percentiles": job}).results["percentiles"]
     return found
 
 

@@ -71,7 +71,7 @@ def _influence(study: Study, key: str) -> Influence:
         return Influence(np.array([np.nan]), NOT_POOLED)
     every = Derived((POOLED,), lambda batch: batch[POOLED])
     large = Derived((POOLED, "actual"), lambda batch: batch[POOLED] * (batch[POOLED] != batch["actual"]))
-    (gini,), (rank_of_large,) = revalued_ginis(study, [key], [every, large], NO_ACTUAL)
+    (gini,), (rank_of_large,) = revalued_ginis(study, [key], [every, large], NO_ACTUAL)[1]
     with np.errstate(all="ignore"):
         pull = np.nan_to_num((rank_of_large.value - gini.value) / study.totals.actual)[0]
 

@@ -78,7 +78,14 @@ def claims_around(portfolio: Portfolio, residuals: Residuals) -> Claims:
     conventions = portfolio.conventions
     if residuals.key and residuals.actual == conventions.ledger[0]:
         return portfolio.whole.claims(residuals.key)
-    compute = partial(clustered_claims, portfolio.rows, conventions.kind, residuals, conventions.poisson_size)
+    compute = partial(
+        clustered_claims,
+        portfolio.rows,
+        conventions.kind,
+        residuals,
+        conventions.poisson_size,
+        is_capped=bool(conventions.cap),
+    )
     claims: Claims = portfolio.whole.study.once(residuals, compute)
     return claims
 

@@ -68,7 +68,9 @@ def portfolio_of(book: Book, settings: Settings) -> Portfolio:
         cap=cap,
         poisson_size=_poisson_size(rows) if settings.weight and settings.predicts.kind == "counts" else 1.0,
         closest=closest,
-        carried=unique(list(spreads), [POOLED] if POOLED in rows.columns else [], sizes_in(rows).reads),
+        carried=unique(
+            list(spreads), [POOLED] if POOLED in rows.columns else [], sizes_in(rows).reads, ["uncapped"] if cap else []
+        ),
     )
     return Portfolio(settings, book, rows, training, models, factors, conventions)
 
