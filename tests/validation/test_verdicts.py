@@ -33,7 +33,7 @@ def test_a_right_model_raises_nothing(validate, book):
         (lambda b: b.rate * np.where(b.region == "c", 0.7, 1), "segment_level", "region is c (underpriced by"),
         (lambda b: b.rate.mask(b.region == "e", 0.1 * b.noise), "segment_ranking", "region is e"),
         (lambda b: b.rate.mask(b.year == 2023, 0.1 * b.noise), "period_fall", "year is 2023"),
-        (lambda b: b.rate * np.where(b.year == 2023, 1.6, 1), "period_shift", "year is 2023 (PSI"),
+        (lambda b: b.rate * np.where(b.year == 2023, 1.6, 1), "period_shift", "2023 (PSI"),
         (lambda b: 0.01 / b.rate, "backward", "runs backward"),
         (lambda b: np.where(b.rate > 0.1, 0.17, 0.06), "two_values", "only two values"),
         (lambda b: 0.12, "constant_prediction", "ranks nothing"),

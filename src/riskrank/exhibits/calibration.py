@@ -35,6 +35,7 @@ _LINE = (SLOPE, INTERCEPT)
 _SPLIT = ("miscalibration", "discrimination", "uncertainty")
 _NO_DISTRIBUTION = "A mean alone gives no distribution for money, so this exists only for counts and events."
 _MOST_POINTS = 500
+_ONE_YEAR = "A good or bad year also moves the slope a little. See whether other periods show it, before any change."
 
 
 class ReliabilityPoints(Record):
@@ -121,7 +122,7 @@ class Calibration(Exhibit):
             # A cap takes more from the riskiest rows, so right rates look too spread against capped losses.
             is_comparable = not result.settings.cap or result.settings.predicted_capped
             if spread := _wrong_spread(result, name, fit) if ranks and is_comparable else None:
-                yield spread
+                yield spread.replace(advice=_ONE_YEAR) if result.settings.correlation else spread
             elif name not in self.off_level and not self.is_a_swing(name) and _strays(fit):
                 message = (
                     f"The rates of {name} stray further from the observed ones than chance explains (p = {fit.p:.3f})."
@@ -235,10 +236,15 @@ def _level_finding(result: Result, name: str, level: Estimate, ranks: bool) -> F
             "If the PD is meant for this period, find the cause. If it is a long-run PD, pass --correlation, which "
             "allows for good and bad years."
         )
+    elif result.target.is_credit:
+        advice = "Review the estimates. Downturn estimates are meant to lie above most years' realised values."
     elif result.settings.cap and not result.settings.predicted_capped and (level.value or 0) > 1:
         advice = f"If they are of capped loss, pass --predicted-capped. If not, {advice[0].lower()}{advice[1:]}"
     actual = result.scope.totals.actual or 0.0
-    return problem("off_level", name, message, advice, actual - actual / level.value if level.value else None)
+    is_prudent = result.target.kind == "shares" and (level.value or 0) < 1
+    return (warning if is_prudent else problem)(
+        "off_level", name, message, advice, actual - actual / level.value if level.value else None
+    )
 
 
 def _is_off_level(portfolio: Portfolio, model: Model) -> bool:

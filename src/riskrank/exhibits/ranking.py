@@ -1,6 +1,7 @@
 """Every measure of every model, and the curves behind them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, Self
 
 from riskrank.errors import UndefinedError
@@ -128,10 +129,15 @@ class Ranking(Exhibit):
                 yield passed("no_clear_ranking", name, "It ranks risk clearly better than a random order.")
 
     def sections(self, view: View) -> Iterator[Section]:
-        blocks: list[Block] = [self._measures_table(view)]
+        names, target = list(self.measures[view.result.champion]), view.target
+        main = [name for name in names if not target.is_credit or name in (*target.leading, "ks", *target.scores)]
+        blocks: list[Block] = [self._measures_table(view, "Measures by model", main)]
+        if further := [name for name in names if name not in main]:
+            blocks.append(replace(self._measures_table(view, "Further measures", further), is_detail=True))
         if self.roc_curve:
             drawn, tables = view.all_drawn(self.roc_curve), self.roc_tables(view)
-            blocks += [Figure(charts.cap(drawn, view.result.scope.totals.rate), tables), *self._lorenz(view)]
+            blocks.append(Figure(charts.cap(drawn, view.result.scope.totals.rate), tables))
+            blocks += [replace(figure, is_detail=True) for figure in self._lorenz(view)]
             blocks += [Figure(charts.ks(model), [table]) for model, table in zip(drawn, tables, strict=True)]
         lead = (
             "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
@@ -196,15 +202,14 @@ class Ranking(Exhibit):
             Figure(charts.lorenz(view.all_drawn(self.lorenz_curve), words, best.fields() if best else None), tables)
         ]
 
-    def _measures_table(self, view: View) -> ReportTable:
-        names = list(self.measures[view.result.champion])
+    def _measures_table(self, view: View, title: str, names: list[str]) -> ReportTable:
         styles = {name: measure_style(name, [own[name] for own in self.measures.values()]) for name in names}
         columns = [
             Column(model, [cell(own[name], styles[name]) for name in names]) for model, own in self.measures.items()
         ]
         safer = [model for model, direction in self.higher_is.items() if direction == "safer"]
         return ReportTable(
-            "Measures by model",
+            title,
             [labels("Measure", map(view.label, names)), *columns],
             [
                 f"Higher is safer for {', '.join(safer)}." if safer else "",

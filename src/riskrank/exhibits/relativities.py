@@ -122,6 +122,8 @@ class Relativities(Exhibit):
     def sections(self, view: View) -> Iterator[Section]:
         for chart, lift in zip(self._double_lifts(view), self.double_lift, strict=True):
             yield comparison_section(Figure(chart), _double_lift_table(view, lift))
+        if view.target.is_credit:  # Nobody is charged a premium there.
+            return
         blocks: list[Block] = [*map(Figure, self._loss_ratio_lifts(view))]
         blocks += [_loss_ratio_table(view, model, bands) for model, bands in self.loss_ratio_lift.items()]
         if self.ordered_gini:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
+
 from riskrank.exhibits.common.exhibit import Exhibit
 from riskrank.exhibits.common.findings import Finding, note, passed, problem, warning
 from riskrank.exhibits.common.result import Result
 from riskrank.inputs.wording import counted
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import FEW_CLUSTERS, FEW_EVENTS
+from riskrank.portfolio.thresholds import FEW_CLUSTERS, FEW_EVENTS, FEW_EXPECTED
 
 
 class Sufficiency(Exhibit):
@@ -16,14 +18,28 @@ class Sufficiency(Exhibit):
 
     clusters: int = 0
     """How many the intervals rest on."""
+    expects_few: bool = False
+    """Whether every model gives a PD, and expects so few defaults that there may well be none."""
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
-        return cls(portfolio.whole.clusters)
+        expected = [
+            np.inf if model.no_rates else portfolio.whole.study.weighted_sum(model.key)[0] for model in portfolio.models
+        ]
+        return cls(portfolio.whole.clusters, portfolio.target.is_events and max(expected) < FEW_EXPECTED)
 
     def findings(self, result: Result) -> Iterator[Finding]:
-        events, what = result.scope.totals.events, "an event" if result.target.is_events else "a claim"
-        if not events:
+        totals, target = result.scope.totals, result.target
+        events, what = (
+            totals.events,
+            "an event" if target.is_events else "a claim" if not target.is_credit else "a loss",
+        )
+        if target.kind == "shares" and events:  # A facility that lost nothing is evidence too.
+            events, what = totals.rows, "an outcome"
+        if not events and self.expects_few:
+            message = "No obligor defaulted, so no ranking can be judged."
+            yield warning("no_events", None, message, "See the upper bounds on PD.")
+        elif not events:
             message = f"No row has {what}, so no ranking can be judged."
             yield problem("no_events", None, message, "Check the column and the period.")
         elif events >= FEW_EVENTS:

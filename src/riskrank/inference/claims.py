@@ -42,7 +42,8 @@ class Residuals(NamedTuple):
     @classmethod
     def at_level(cls, actual: str, key: str | None, total: float, expected: float) -> "Residuals":
         """Without a key, ``expected`` is the total exposure."""
-        return cls(actual, key, float(total / expected) if expected > 0 else 0.0)
+        scale = float(total) / float(expected) if expected > 0 else 0.0
+        return cls(actual, key, scale if math.isfinite(scale) else 0.0)
 
     @property
     def reads(self) -> tuple[str, ...]:

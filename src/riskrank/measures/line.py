@@ -51,15 +51,19 @@ def _fit_line(rows: Rows, key: str, rated: tuple[str, str], coarse: Groups, *, i
     """Fit by Newton's method, starting from the fit to a coarse ranking so that the rows need few passes."""
     (actual, size), reads = rated, (*rated, key)
 
-    def terms(line: Floats, batch: Batch) -> list[Floats]:
-        """The two scores and the three distinct parts of the information."""
-        exposure = batch[size]
-        rate = np.where(exposure > 0, batch[key], 0.5)
+    def fitted(line: Floats, batch: Batch) -> tuple[Floats, Floats, Floats]:
+        """Each row's link, its mean on the line, and its residual."""
+        rate = np.where(batch[size] > 0, batch[key], 0.5)
         link = np.log(rate / (1 - rate) if is_events else rate)
         mean = np.exp(line[0] + line[1] * link)
         if is_events:
             mean = 1 / (1 + 1 / mean)
-        residual, weight = batch[actual] - exposure * mean, exposure * (mean * (1 - mean) if is_events else mean)
+        return link, mean, batch[actual] - batch[size] * mean
+
+    def terms(line: Floats, batch: Batch) -> list[Floats]:
+        """The two scores and the three distinct parts of the information."""
+        link, mean, residual = fitted(line, batch)
+        weight = batch[size] * (mean * (1 - mean) if is_events else mean)
         return [residual, residual * link, weight, weight * link, weight * link**2]
 
     with np.errstate(all="ignore"):
@@ -71,9 +75,9 @@ def _fit_line(rows: Rows, key: str, rated: tuple[str, str], coarse: Groups, *, i
         return dict.fromkeys(("slope", "intercept"), Influence(np.array([np.nan]), NO_LINE))
     line, inverse = fit
 
-    def influence(index: int, batch: Batch, _: Level) -> Floats:
-        residual, moment = terms(line, batch)[:2]
-        change: Floats = inverse[index, 0] * residual + inverse[index, 1] * moment
+    def influence(index: int, batch: Batch, level: Level) -> Floats:
+        link, _, residual = fitted(line, batch)
+        change: Floats = residual * (inverse[index, 0] + inverse[index, 1] * link)
         return change
 
     return {

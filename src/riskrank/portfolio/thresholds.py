@@ -30,6 +30,7 @@ GRADE_PD = Threshold(0.01)
 REFERENCE_AUC = Threshold(0.05)  # The user asked for this one test, so it is held to the usual level.
 
 FEW_EVENTS, FEW_CLUSTERS = 60, 30
+FEW_EXPECTED = 5
 LEAST_EVENTS_IN_A_PART = 20
 """With fewer, a standard error is too rough for a ranking to be flagged."""
 DOMINANT_SHARE, DOMINANT_IN_A_PART = 0.05, 0.2
