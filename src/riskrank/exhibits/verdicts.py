@@ -1,6 +1,7 @@
 """The answer in plain sentences: which model to adopt, and how each challenger stands against the champion."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -61,10 +62,8 @@ class Verdicts(Exhibit):
 
     @classmethod
     def compute(cls, portfolio: Portfolio, result: Result) -> Self:
-        others = [result[kind].sentence(result) for kind in result.kinds if kind.sentence is not Exhibit.sentence]
         if Comparisons not in result:
-            own = _described(result, result.champion) if Ranking in result else None
-            return cls(" ".join(filter(None, [own, *others])), [])
+            return cls(_described(result, result.champion) if Ranking in result else "", [])._with_others(result)
         costs = _costs_as_given(portfolio)
         standings = _standings(result, result[Comparisons].comparisons, costs)
         winners = [each.model for each in standings if each.code in _WINS]
@@ -73,7 +72,13 @@ class Verdicts(Exhibit):
         if all(each.code in _LOSSES for each in standings):
             adopt = result.champion
         sentences = _decision(result, standings, against_best, adopt), _described(result, adopt or result.champion)
-        return cls(" ".join(filter(None, [*sentences, *others])), standings, adopt, against_best)
+        return cls(" ".join(sentences), standings, adopt, against_best)._with_others(result)
+
+    def _with_others(self, result: Result) -> Self:
+        """Their sentences may speak of the model to adopt, so they see this exhibit as it stands."""
+        so_far = replace(result, make=lambda kind: self if kind is type(self) else result[kind], _made={})
+        others = [result[kind].sentence(so_far) for kind in result.kinds if kind.sentence is not Exhibit.sentence]
+        return self.replace(verdict=" ".join(filter(None, [self.verdict, *others])))
 
     def sections(self, view: View) -> Iterator[Section]:
         for title, standings in (
