@@ -22,7 +22,9 @@ GINI_AGAINST_EXPECTED = Threshold(0.01, least=0.02)
 MISCALIBRATION = Threshold(0.01, least=0.01)  # As a share of discrimination.
 BACKWARD = Threshold(0.025, least=0.02)
 TRAINING_GAP = Threshold(0.01, least=0.02)
-PART_LEVEL = Threshold(0.05, least=0.05)
+PART_LEVEL = Threshold(0.03, least=0.05)
+PART_LEVEL_OF_MONEY = Threshold(0.07, least=0.05)
+"""Its limits are cautious, so a right model raises it about half as often."""
 PART_RANKING = Threshold(0.01, least=0.02)
 PERIOD_FALL = Threshold(0.015, least=0.02)
 PERIOD_SHIFT = Threshold(0.001, least=0.25)

@@ -60,7 +60,7 @@ def parts_of(portfolio: Portfolio, model: Model, factor: Factor, estimates: Esti
     """By the position of each level that has rows."""
     cutoffs, measures = at_cutoffs(portfolio, model, factor), portfolio.level_measures
     columns = len(portfolio.factors) + (portfolio.book.period is not None)
-    alpha = thresholds.PART_LEVEL.alpha / columns
+    alpha = (thresholds.PART_LEVEL_OF_MONEY if portfolio.target.is_money else thresholds.PART_LEVEL).alpha / columns
     relatives = None if model.no_rates else Relatives(portfolio, model, factor, estimates, alpha)
     parts = {
         at: Part(
