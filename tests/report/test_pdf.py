@@ -1,7 +1,9 @@
 import re
 
+import pandas as pd
 import pytest
 
+import riskrank as rr
 from riskrank.report.saving import save
 
 RIGHT_MARGIN, FOOT = 595.3 - 48, 841.9 - 20
@@ -35,6 +37,13 @@ def test_detail_goes_to_the_back_and_a_finding_names_its_page(every_block, poppl
     front, back = map(squeezed, poppler("pdftotext", "-raw", tmp_path / "report.pdf", "-").split("\f")[:2])
     assert [text for text in ("Drift,page1", "Detail,page2", "1.75", "✕Fails", "▲0.17") if text not in front] == []
     assert "4,321" in back
+
+
+def test_a_crowded_first_page_still_holds_its_signatures(poppler, tmp_path):
+    loans = pd.DataFrame({"bad": [0, 1, 0, 1, 0], "pd": [0.1, 0.2, 0.3, 0.5, 0.4]})
+    result = rr.validate(loans, target="event", outcome="bad", predicted="pd", purpose="A line.\n" * 35)
+    result.save(tmp_path / "report.pdf")
+    assert "Reviewed by" in poppler("pdftotext", "-l", "1", tmp_path / "report.pdf", "-")
 
 
 def test_only_the_fonts_that_come_with_the_libraries_are_used(saved, poppler):

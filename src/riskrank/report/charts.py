@@ -102,7 +102,7 @@ def precision_recall(model: Model) -> Chart:
     cutoffs = model.data["threshold"]
     return Chart(
         f"Precision and recall: {model.name}",
-        "Precision is the share of selected cases that are events; recall is the share of all events selected.",
+        "Precision is the bad rate of the declined; recall is the share of all bad cases that is declined.",
         Axis("Cut-off"),
         Axis("Precision and recall", True, _UNIT),
         [

@@ -10,7 +10,7 @@ from riskrank.exhibits.common.view import View, estimates, labels, numbers
 from riskrank.exhibits.ranking import Ranking
 from riskrank.exhibits.verdicts import STANDINGS, Verdicts
 from riskrank.report import formats
-from riskrank.report.blocks import Facts, ReportTable
+from riskrank.report.blocks import Block, Facts, Remark, Remarks, ReportTable
 from riskrank.settings import Settings
 
 _CHOICE = re.compile(r"(Adopt|Keep|For ranking alone, prefer) .*?\.(?= |$)")
@@ -78,6 +78,20 @@ def gravest(findings: Sequence[Finding], most: int) -> list[Finding]:
         turns.append((get_args(Severity).index(finding.severity), seen[finding.code], place))
         seen[finding.code] += 1
     return [findings[place] for place in sorted(place for *_, place in sorted(turns)[:most])]
+
+
+def joined(blocks: Sequence[Block]) -> list[Block]:
+    """With the remarks of one title in one block."""
+    remarks: dict[str, list[Remark]] = {}
+    found: list[Block] = []
+    for block in blocks:
+        if not isinstance(block, Remarks):
+            found.append(block)
+        elif block.title in remarks:
+            remarks[block.title] += block.remarks
+        else:
+            found.append(Remarks(block.title, remarks.setdefault(block.title, list(block.remarks))))
+    return found
 
 
 def own_words(settings: Settings) -> list[Facts]:

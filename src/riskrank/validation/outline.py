@@ -20,7 +20,7 @@ from riskrank.validation.appendix import appendix
 SECTIONS = {kind.key().replace("_", "-"): kind.key() for kind in EXHIBITS if kind.sections is not Exhibit.sections}
 """The exhibit that each name in ``--section`` stands for."""
 _FINDINGS = "Findings"
-_MOST_ON_A_PAGE, _MOST_ON_A_SCREEN = 5, 10
+_FEWEST_ON_A_PAGE, _MOST_ON_A_PAGE, _MOST_ON_A_SCREEN = 3, 5, 10
 
 
 def check_report_words(runs: Sequence[Settings]) -> None:
@@ -52,10 +52,11 @@ def report_of(view: View) -> Report:
     rules = result[Rules].front(view) if Rules in result else ()
     front = [block for exhibit in result.exhibits(but=[Rules]) for block in exhibit.front(view)]
     headlines = [block for block in front if isinstance(block, ReportTable) and block.details_are == "Standing"]
-    notices = [block for block in front if not isinstance(block, Figure) and block not in headlines]
-    findings, every_finding = _findings(view, evidence)
-    alarms = [remark for remark in findings.remarks if remark.tone in ("problem", "warning")]
+    notices = first_page.joined([block for block in front if not isinstance(block, Figure) and block not in headlines])
     worth = [remark for block in notices if isinstance(block, Remarks) for remark in block.remarks]
+    on_a_page = max(_MOST_ON_A_PAGE - len(worth) // 2, _FEWEST_ON_A_PAGE)
+    findings, every_finding = _findings(view, evidence, _MOST_ON_A_SCREEN if view.medium == "terminal" else on_a_page)
+    alarms = [remark for remark in findings.remarks if remark.tone in ("problem", "warning")]
     return Report(
         title=first_page.title(view),
         source=PureWindowsPath(result.scope.source.name).name or result.scope.source.name,  # It knows both slashes.
@@ -98,7 +99,7 @@ def _sections(view: View) -> tuple[list[Section], dict[str | None, str]]:
     return sections, {exhibit: title for exhibit, title in firsts.items() if title in kept}
 
 
-def _findings(view: View, evidence: Mapping[str | None, str]) -> tuple[Remarks, list[Section]]:
+def _findings(view: View, evidence: Mapping[str | None, str], most: int) -> tuple[Remarks, list[Section]]:
     """The few for the first page, whose table of rules speaks for itself, and a section of all if there are more."""
 
     def remark(finding: Finding) -> Remark:
@@ -110,7 +111,7 @@ def _findings(view: View, evidence: Mapping[str | None, str]) -> tuple[Remarks, 
     if not every:
         return Remarks(_FINDINGS, [Remark("None", "good", "No check raised a finding.")]), []
     others = [finding for finding in every if finding.exhibit != Rules.key()]
-    first = first_page.gravest(others, _MOST_ON_A_SCREEN if view.medium == "terminal" else _MOST_ON_A_PAGE)
+    first = first_page.gravest(others, most)
     remarks = [remark(finding) for finding in first]
     if left := Counter(finding.severity for finding in others) - Counter(finding.severity for finding in first):
         counts = ", ".join(f"{count:,} {severity}{'s' * (count > 1)}" for severity, count in left.items())

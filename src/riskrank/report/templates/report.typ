@@ -8,6 +8,7 @@
   good: ("#d5efe2", "#0d5a3a"),
 )
 #let statuses = (green: tones.good, amber: tones.warning, red: ("#f9dcd9", "#8c1d18"))
+#let text-size = (width: 174mm, height: 257mm)
 #let is-long(source) = source.at("long", default: false)
 
 // A word too long for its place may break anywhere.
@@ -181,7 +182,7 @@
   lay(chapter.blocks, anchors)
 }
 
-#if data.is_pack {
+#let overview = {
   text(24pt, weight: "bold", fitted(data.title))
   for part in data.parts {
     block(above: 14pt, below: 6pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 7pt), {
@@ -195,11 +196,18 @@
   sign-off
 }
 
+// What is signed should be one page, so it is set a little smaller if that is enough.
+#let on-one-page(body) = context {
+  let widened(share) = block(width: text-size.width / share, body)
+  let share = (1, 0.93, 0.86, 0.8).find(share => measure(widened(share)).height * share <= text-size.height)
+  if share in (1, none) { body } else { scale(share * 100%, origin: top + left, reflow: true, box(widened(share))) }
+}
+
+#if data.is_pack { on-one-page(overview) }
+
 #for part in data.parts {
   pagebreak(weak: true)
-  first-page(part)
-  // The decision and its signatures come before the charts, which may then fall on the next page.
-  if not data.is_pack { sign-off }
+  on-one-page(first-page(part) + if not data.is_pack { sign-off })
   lay(part.figures, part.anchors)
   chapters(part.front, part.anchors)
 }
