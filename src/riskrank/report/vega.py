@@ -1,7 +1,6 @@
 """A chart as Vega-Lite. It is built as plain data, because Altair takes most of a second to import."""
 
 import json
-import math
 import textwrap
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,7 +18,7 @@ _HEIGHT, _TALLEST = 240, 860
 _LONGEST_LABEL = 26
 _LETTER = 6
 """The usual width of a label's letter, in pixels."""
-_MARGIN = 60
+_MARGIN, _SWATCH = 60, 38
 _LINE_SYMBOL = "M-2.2,0H2.2"
 # The look is part of each axis and legend, because Altair joins no chart that has a configuration.
 _LABELS = {"labelFontSize": 11.5, "labelColor": INK, "labelLimit": 0}
@@ -120,8 +119,8 @@ def _frame(chart: Chart, width: int | None) -> Spec:
         encoding[x] = _categories(chart.x, width, None if chart.sideways else _MARGIN)
     listed = [one for one in (*chart.drawn, chart.bars) if one and one.name]
     names = [_short(one.name, _LONGEST_LABEL) for one in listed]
-    entry = math.ceil(max(map(len, names), default=0) * _LETTER + 32)
-    in_one_row = sum(len(name) * _LETTER + 32 for name in names)
+    entry = max(map(len, names), default=0) * _LETTER + _SWATCH
+    in_one_row = sum(len(name) * _LETTER + _SWATCH for name in names)
     # The plot's own width would not do here: it depends on the legend's.
     room = f"({width or 'room'} - {_margin(chart.x) if chart.sideways else _MARGIN})"
     columns = f"{room} > {in_one_row:.0f} ? 0 : max(1, floor({room} / {entry}))"

@@ -19,11 +19,13 @@ def appendix(view: View) -> Section:
     """What a reviewer needs in order to check the figures and repeat the run."""
     scope, checks = view.result.scope, view.result.checks_passed
     unit, units = ("case", "cases") if view.target.is_credit else ("policy", "policies")
+    other_files = {"Joined table": scope.source.joined, "Master scale": scope.source.scale}
     run = {
         "Target": scope.basis.statement,
         "Rows": _ROWS[scope.basis.rows].format(unit=unit, units=units),
         "Input": scope.source.name,
         "SHA-256": scope.source.sha256,
+        **{label: f"{file.name}, SHA-256 {file.sha256}" for label, file in other_files.items() if file},
         "Software": f"riskrank {scope.version}, {scope.source.engine} engine",
         "Command": scope.command,
     }
