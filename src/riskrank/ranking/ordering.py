@@ -6,6 +6,7 @@ from riskrank.ranking.compiling import kernel
 from riskrank.ranking.cutting import SLICE_ROWS, Cutting, rough_grid, sorted_probes
 from riskrank.ranking.pivots import rough_ranks
 from riskrank.ranking.pooling import grid_for, slots_in
+from riskrank.ranking.prefetching import prefetch
 from riskrank.ranking.rows import Integers, Numbers
 from riskrank.ranking.sums import part_of
 from riskrank.threads import in_parallel, spans
@@ -13,6 +14,7 @@ from riskrank.threads import in_parallel, spans
 _MOST_UNCUT_ROWS = 2 * SLICE_ROWS
 _PROBES = 4096
 _MOST_TIED_SHARE = 0.6
+_AHEAD = 64
 
 
 @kernel
@@ -51,6 +53,7 @@ def _gather(column: Numbers, rows: Integers, values: Numbers) -> None:
 @kernel
 def scatter(values: Numbers, rows: Integers, column: Numbers) -> None:
     for at in range(len(rows)):
+        prefetch(column, rows[min(at + _AHEAD, len(rows) - 1)])
         column[rows[at]] = values[at]
 
 
