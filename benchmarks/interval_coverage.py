@@ -1,6 +1,6 @@
 """How often the default 95% intervals cover the truth, on seeded simulated books. Prints Markdown tables.
 
-python benchmarks/interval_coverage.py [BOOKS]
+python benchmarks/interval_coverage.py [BOOKS] [COLUMN ...]
 """
 
 import sys
@@ -102,7 +102,7 @@ def intervals(scenario: Scenario) -> dict:
         return lambda book: limits(book).value, limits
 
     gini = rr.accuracy_ratio if scenario.sizes == "events" else rr.lorenz_gini
-    return {
+    columns = {
         "Gini": single(gini),
         "Paired Gini": paired(gini),
         "Normalized": single(rr.normalized_gini),
@@ -114,6 +114,7 @@ def intervals(scenario: Scenario) -> dict:
         "Lowest band": band(0),
         "Top band": band(TOP_BAND),
     }
+    return {name: columns[name] for name in sys.argv[2:] or columns}
 
 
 def truths(scenario: Scenario) -> dict[str, float]:
@@ -121,12 +122,11 @@ def truths(scenario: Scenario) -> dict[str, float]:
     large = replace(scenario, policies=POPULATION * (5 if scenario.frequency < 0.01 else 1))
     drawn, smooth = (simulate(large, np.random.default_rng(0), expected_sizes=flag) for flag in (False, True))
     found = {name: value(smooth) for name, (value, _) in intervals(scenario).items()}
-    found["Concordance"] = rr.concordance(drawn["actual"], drawn["a"], **drawn["data"])
-    found["Normalized"] = (
-        found["Normalized"]
-        * rr.max_gini(smooth["actual"], **smooth["data"])
-        / rr.max_gini(drawn["actual"], **drawn["data"])
-    )
+    if "Concordance" in found:
+        found["Concordance"] = rr.concordance(drawn["actual"], drawn["a"], **drawn["data"])
+    if "Normalized" in found:
+        smooth_best, best = (rr.max_gini(book["actual"], **book["data"]) for book in (smooth, drawn))
+        found["Normalized"] *= smooth_best / best
     return found
 
 

@@ -73,6 +73,93 @@ def test_several_challengers_need_more_evidence(validate, book):
     assert tests[0][1] == pytest.approx(min(1, 3 * tests[0][0]))
 
 
+@pytest.mark.parametrize(
+    ("models", "adopt", "opening"),
+    [
+        (["blurred", "rate"], "rate", "Adopt rate. rate is better than blurred"),
+        (["rate", "blurred", "noise"], "rate", "Keep rate. All 2 challengers are worse."),
+        (["noise", "blurred", "rate"], "rate", "Adopt rate, the best of 2 challengers."),
+        (["noise", "rate", "copy"], "rate", "Adopt rate, which fits best, though it is not clearly better than copy."),
+        (["blurred", "rate", "points"], "rate", "Adopt rate, which fits best"),
+        (["blurred", "points"], None, "For ranking alone, prefer points."),
+        (
+            ["rate", "copy", "blurred"],
+            None,
+            "Keep rate for now: none of its 2 challengers is clearly better. We cannot",
+        ),
+    ],
+)
+def test_the_verdict_opens_with_the_decision(validate, book, models, adopt, opening):
+    book = book.assign(copy=book.rate, points=600 - 50 * np.log(book.rate), noise=0.1 * book.noise)
+    result = validate.frequency(book, predicted=models, safer=[name for name in models if name == "points"])
+    assert result["verdict"].startswith(opening)
+    assert result.get("adopt") == adopt
+    assert "no winner" not in result["verdict"]
+    for name in set(models) - {"points"}:
+        assert f"{result['models'][name]['measures']['actual_to_expected']['value']:.2f}" in result["verdict"]
+
+
+def test_a_book_that_cannot_tell_says_what_it_could_have_shown(validate, book):
+    twins = book.assign(first=book.rate * book.noise**0.1, second=book.rate * np.roll(book.noise, 1) ** 0.1)
+    result = validate.frequency(twins, predicted=["first", "second"])
+    gain = next(each for each in result["comparisons"] if each["measure"] == "lorenz_gini")
+    assert f"could have shown a gap of about {2.8 * gain['se']:.2g} in Lorenz Gini" in result["verdict"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overdispersed_counts_do_not_condemn_a_right_model(validate, book, seed):
+    random = np.random.default_rng(seed)
+    claims = random.poisson(book.rate * book.exposure * random.gamma(0.05, 20, len(book)))
+    assert not faults(validate.frequency(book.assign(claim_count=claims), by="region"))
+
+
+def test_a_segment_predicted_at_zero_is_flagged(validate, book):
+    result = validate.frequency(book.assign(rate=book.rate.mask(book.region == "c", 0)), by="region")
+    assert "region is c (nothing was expected" in faults(result)["segment_level"]
+
+
+def test_a_few_rows_do_not_raise_a_flag_but_are_named(validate, book):
+    book = book.assign(region=book.region.mask(book.index < 3000, "small"))
+    assert "segment_few_rows" not in {each["code"] for each in validate.frequency(book, by="region")["findings"]}
+    result = validate.frequency(book.assign(claim_count=book.claim_count.mask(book.index < 6, 15)), by="region")
+    (few,) = (each["message"] for each in result["findings"] if each["code"] == "segment_few_rows")
+    assert "region is small (half of the excess is on" in few
+    assert "segment_level" not in faults(result)
+
+
+@pytest.mark.parametrize(
+    ("factor", "correlation", "code", "words"),
+    [
+        (0.7, None, "off_level", "does not show that a long-run PD is wrong"),
+        (0.7, 0.12, "level_swing", "which one year can give"),
+        (0.1, 0.12, "off_level", "One year does not explain that"),
+    ],
+)
+def test_a_bad_year_is_not_taken_for_a_wrong_pd(validate, loans, factor, correlation, code, words):
+    result = validate.event(loans.assign(gbm=factor * loans.gbm), predicted="gbm", correlation=correlation)
+    (found,) = (each for each in result["findings"] if each["code"] in ("off_level", "level_swing", "miscalibrated"))
+    assert (found["code"], words in found["message"], "rescale" in found["advice"]) == (code, True, False)
+
+
+@pytest.mark.parametrize(("pd", "severity"), [(1e-3, "warning"), (0.1, "problem")])
+def test_no_defaults_are_a_fault_only_if_some_were_expected(validate, loans, pd, severity):
+    result = validate.event(loans[:500].assign(default=0, gbm=pd), predicted="gbm")
+    assert [each["severity"] for each in result["findings"] if each["code"] == "no_events"] == [severity]
+
+
+def test_rates_that_bend_with_the_right_slope_are_miscalibrated(validate, book):
+    risk = np.log(book.rate / 0.1) / 0.6
+    truth = book.rate * np.exp(0.35 * np.cos(2 * (risk - 0.6)))
+    claims = np.random.default_rng(0).poisson(truth * book.exposure)
+    rates = book.rate * claims.sum() / (book.rate @ book.exposure)
+    assert set(faults(validate.frequency(book.assign(claim_count=claims, rate=rates)))) == {"miscalibrated"}
+
+
+def test_small_books_and_few_clusters_are_warned_of(validate, book):
+    found = faults(validate.frequency(book[:400].assign(rate=lambda rows: 0.1 * rows.noise), cluster="region"))
+    assert {"few_events", "few_clusters", "no_clear_ranking"} <= set(found)
+
+
 def test_recoveries_do_not_cost_the_verdict(validate, motor):
     motor = motor.assign(loss=motor.loss.mask(motor.index < 3, -400.0), glm=motor.glm[::-1].to_numpy())
     result = validate.premium(motor)
