@@ -19,7 +19,8 @@ _AHEAD = 16
 
 def probe_rows(length: int, count: int) -> Integers:
     """Row numbers spread without a period that data could share. They steer the work and never affect an answer."""
-    return (np.arange(count) * 0.6180339887498949 % 1 * length).astype(np.intp)
+    turns = np.arange(count) * 0.6180339887498949
+    return ((turns - np.floor(turns)) * length).astype(np.intp)  # Several times faster than a remainder.
 
 
 def rough_grid(keys: Numbers, count: int) -> Grid:
