@@ -49,7 +49,9 @@ def drawn(random, population, rows, size):
 def credit_figures(book, **sampling):
     """Each with the size that its truth grows with."""
     swap = swap_set(book.bad, book.new, book.old, approval=0.7, balance=book.balance, **sampling)
-    group = group_ratios(book.bad, book.new, group=book.group, approval=0.7, against=book.old, reference=False, **sampling)
+    group = group_ratios(
+        book.bad, book.new, group=book.group, approval=0.7, against=book.old, reference=False, **sampling
+    )
     cases, group = sum(each.cases for each in swap.sets), group[True]
     return {
         "Bad cases avoided": (swap.events_avoided, cases),

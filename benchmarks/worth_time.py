@@ -2,7 +2,8 @@
 
 python benchmarks/worth_time.py [--rows N]
 
-Each exhibit is timed inside the validation of a simulated book, and the fastest run counts. Prints a Markdown table.
+Each exhibit is timed inside the validation of a simulated book, and the fastest run counts. The few edges that it looks
+up in the shared orderings count as the validation's. Prints a Markdown table.
 """
 
 import argparse
@@ -31,7 +32,11 @@ CASES = {
 
 def frame_of(rows):
     book = simulate(rows)
-    prices = {"old_price": 2500 * book.rival, "new_price": 2500 * book.rate, "tariff": (3000 * book.rival).round(-2) + 50}
+    prices = {
+        "old_price": 2500 * book.rival,
+        "new_price": 2500 * book.rate,
+        "tariff": (3000 * book.rival).round(-2) + 50,
+    }
     return pl.DataFrame(vars(book) | prices | {"group": np.random.default_rng(2).integers(4, size=rows)})
 
 

@@ -111,3 +111,11 @@ def test_bad_arguments_are_refused(options, words):
 def test_a_reference_that_is_no_band_is_refused(loans):
     with pytest.raises(rr.InputError, match="'old' is not among the groups of age"):
         rr.validate(loans, **CREDIT, predicted="new", protected="age=old")
+
+
+def test_the_error_of_a_premium_change_allows_for_the_off_balance_factor(policies):
+    book = policies.assign(new=policies.new * np.where(policies.sex == "F", 2, 1))
+    found = group_ratios(None, book.new, book.exposure, group=book.sex, premium=book.tariff)["M"].premium_change
+    counts = np.random.default_rng(0).poisson(size=(1000, len(book))) * book.exposure.to_numpy()
+    new, now = (counts @ (book[name] * (book.sex == "M")) / (counts @ book[name]) for name in ("new", "tariff"))
+    assert found.high - found.low == pytest.approx(2 * 1.96 * np.std(new / now), rel=0.1)

@@ -5,6 +5,7 @@ import pytest
 from results import differences
 
 import riskrank as rr
+from riskrank import demo
 from riskrank.measures.premiums import premium_change
 
 PRICING = {"target": "pure-premium", "loss": "loss", "exposure": "exposure"}
@@ -123,3 +124,11 @@ def test_monitoring_needs_no_outcome(policies, tmp_path):
     assert {change.loss_ratio, change.bands[0].actual, change.adverse_selection[0].cost} == {None}
     assert result.tables["groups"].ratio.tolist() == signed.tables["groups"].ratio.tolist()
     assert {group.loss_ratio for group in result.models["new"].groups} == {None}
+
+
+def test_the_verdict_prices_the_model_that_it_adopts():
+    book = pd.DataFrame(demo.motor(40_000).columns).assign(sharp=lambda book: book.gbm**3 / 1e4)
+    book.loc[book.loss.idxmax(), "sharp"] *= 50  # So that it ranks best, and fits worst.
+    result = rr.validate(book, **PRICING, predicted=["glm", "sharp", "gbm"]).to_dict()
+    assert result["adopt"] == "gbm"
+    assert "Pricing by gbm in place of glm" in result["verdict"]

@@ -55,6 +55,7 @@ def test_the_errors_are_those_of_resampling(loans):
 def test_a_model_gains_nothing_over_itself(loans):
     found = swap_set(loans.bad, loans.new, loans.new, approval=0.5)
     assert (found["in"].cases, found["in"].bad_rate, found.events_avoided.p) == (0, None, 1)
+    assert found.more_approved.value == 0
 
 
 def test_trials_are_their_obligors(loans):

@@ -31,8 +31,9 @@ class Total:
     def __sub__(self, other: "Total") -> "Total":
         return Total(self.value - other.value, self.slopes - other.slopes)
 
-    def __mul__(self, factor: float) -> "Total":
-        return Total(self.value * factor, self.slopes * factor)
+    def __mul__(self, factor: Floats | float) -> "Total":
+        """By one known number, or by one for each level."""
+        return Total(self.value * factor, self.slopes * np.reshape(factor, (-1, 1, 1)))
 
     def __truediv__(self, other: "Total") -> "Total":
         with np.errstate(all="ignore"):
@@ -91,7 +92,7 @@ class Tabulation:
         powers = summed(self._rows, self._layout._replace(terms=terms), np.ascontiguousarray(slopes[:, :, is_used]))
         units, _, second, fourth = powers.transpose(1, 2, 0)
         with np.errstate(all="ignore"):
-            se = np.sqrt(second * units / (units - 1))
+            se = np.where(units > 1, np.sqrt(second * units / (units - 1)), np.nan)
             freedom = np.fmin(2 + second**2 / fourth, units - 1)
         return dict(zip(figures, map(Error, se, freedom, units), strict=True))
 

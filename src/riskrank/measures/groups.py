@@ -1,13 +1,13 @@
 """Prices, approvals and errors across groups of customers, each against a reference group."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from riskrank.errors import InputError
+from riskrank.errors import InputError, UndefinedError
 from riskrank.inference.intervals import ROUNDING
 from riskrank.inference.limits import Limits
 from riskrank.inference.tabulation import Layout, Tabulation, Terms, Total
@@ -18,7 +18,9 @@ from riskrank.inputs.labels import MISSING
 from riskrank.measures.decisions import ByCutoff, ByShare, Cells, Decision, Ranked, edge_jobs
 from riskrank.measures.outcomes import Outcomes, from_arrays, times_exposure
 from riskrank.measures.premiums import off_balance
+from riskrank.measures.ranked import NO_EXPOSURE
 from riskrank.ranking.levels import Levels
+from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Rows
 from riskrank.ranking.walk import walk
 from riskrank.records import Estimate, Record, Value
@@ -144,21 +146,23 @@ class Grouping:
 
     def prices(self, key: str, against: str | None, base: str | None, rate_change: float = 0.0) -> list[Group]:
         """From the columns of the model's rate, of the rate that it is compared with, and of the current premium."""
-        keys = {
-            name: column for name, column in {"expected": key, "before": against, "premium": base}.items() if column
-        }
+        given = {"expected": key, "before": against, "premium": base}
+        keys = {name: column for name, column in given.items() if column}
         table = self._table({name: times_exposure(column) for name, column in keys.items()}, [*keys.values()])
-        totals = {name: table.total(name) for name in ("exposure", *keys)}
-        divisors = {"rate": "exposure", "ratio_change": "before", "premium_change": "premium"}
-        means = {name: totals["expected"] / totals[term] for name, term in divisors.items() if term in totals}
-        errors = table.errors(means)
+        reference, sums, expected = self._reference(table), _by_level(table), table.total("expected")
+        divisors = {"rate": "exposure", "ratio_change": "before"}
+        means = {name: expected / table.total(term) for name, term in divisors.items() if term in sums}
+        errors = table.errors(means | (_premium_shifts(expected, table.total("premium")) if base else {}))
         figures = {name: Limits.logarithmic(mean.value, errors[name]) for name, mean in means.items()}
-        reference, sums = self._reference(table), _by_level(table)
         figures["ratio"] = figures["rate"].over_part(reference)
         observed = self._level(sums, reference)
         if base:
             factor = off_balance(sums["premium"].sum(), sums["expected"].sum(), rate_change)
-            figures["premium_change"] = Limits(*(factor * each - 1 for each in figures["premium_change"]))
+            change, outside = over(factor * sums["expected"], sums["premium"]), np.nan_to_num(errors["book"].se) ** 2
+            se = change * np.sqrt(errors["own"].se ** 2 + (outside.sum() - outside))
+            figures["premium_change"] = Limits(
+                *np.subtract(Limits.logarithmic(change, replace(errors["own"], se=se)), 1)
+            )
             if self.outcomes:
                 observed["loss_ratio"] = self.outcomes.limits(sums).per(sums["premium"])
                 observed["new_loss_ratio"] = observed["actual_to_expected"].per(factor)
@@ -212,6 +216,8 @@ class Grouping:
 
     def _reference(self, table: Tabulation) -> int:
         sizes = {name: size for name, size in zip(self._names, table.total("exposure").value, strict=True) if size > 0}
+        if not sizes:
+            raise UndefinedError(NO_EXPOSURE)
         largest = max(sizes, key=lambda name: (name != MISSING, round(sizes[name] / max(sizes.values()), 9)))
         if self.factor.reference and self.factor.reference not in sizes:
             problem = f"The reference {self.factor.reference!r} is not among the groups of {self.factor.name} in use"
@@ -239,6 +245,16 @@ class Grouping:
             names = {"factor": self.factor.name, "level": self._names[at], "reference": self._names[reference]}
             groups.append(Group(**names, exposure=sums["exposure"][at], **own))
         return groups
+
+
+def _premium_shifts(expected: Total, premium: Total) -> dict[str, Total]:
+    """How a group's rows move the log of the book's off-balance factor, and the log of the group's own new premium.
+
+    The rows of every other group move that group's new premium too, through the factor.
+    """
+    with np.errstate(all="ignore"):
+        book = premium * (1 / premium.value.sum()) - expected * (1 / expected.value.sum())
+        return {"book": book, "own": book - (premium * (1 / premium.value) - expected * (1 / expected.value))}
 
 
 def _by_level(table: Tabulation) -> Batch:

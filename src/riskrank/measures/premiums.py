@@ -240,7 +240,7 @@ class _Slotted(NamedTuple):
         if not self.outcomes:
             return found
         found = found.replace(remaining_loss_ratio=self.outcomes.rates(kept, kept["premium"])[0])
-        if not share:
+        if not 0 < share < 1:
             return found
         cost = self.outcomes.limits(kept).times(share).less(self.outcomes.limits(lost).times(1 - share))
         found = found.replace(cost=cost.at(0, self.outcomes.no_limits))

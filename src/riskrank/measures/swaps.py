@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from riskrank.errors import UndefinedError
 from riskrank.inference.intervals import Interval, paired, symmetric
 from riskrank.inference.measure import Jobs
 from riskrank.inference.study import Conventions
@@ -18,6 +19,7 @@ from riskrank.inputs.arrays.sample import Direction
 from riskrank.measures.decisions import ByShare, Cells, Ranked, edge_jobs
 from riskrank.measures.line import coarse_ranking
 from riskrank.measures.outcomes import Outcomes, from_arrays
+from riskrank.measures.ranked import NO_EXPOSURE
 from riskrank.ranking.groups import Groups
 from riskrank.ranking.rows import Floats, Rows
 from riskrank.ranking.walk import walk
@@ -50,7 +52,7 @@ class Swap(Record):
     """The events that are swapped out, less those swapped in."""
     bad_balance_avoided: Difference | None = None
     more_approved: Estimate | None = None
-    """How many more cases the challenger can approve at the champion's bad rate."""
+    """How many more cases than the champion the challenger can approve, without passing the champion's bad rate."""
 
     def __getitem__(self, name: SetName) -> SwapSet:
         return {each.set: each for each in self.sets}[name]
@@ -145,6 +147,8 @@ class _Curve:
     def __init__(self, ranked: Ranked) -> None:
         runs: Groups = ranked.taken["coarse"]
         self._key, self._keys, self.cases = ranked.key, runs.key, float(runs.sums["exposure"].sum())
+        if not self.cases:
+            raise UndefinedError(NO_EXPOSURE)
         self._shares, self._events = (np.append(0, runs.through(name)) / self.cases for name in ("exposure", "actual"))
 
     def bad_rate(self, low: float, high: float) -> float:
@@ -191,10 +195,12 @@ class _Contest:
     def __init__(self, model: Ranked, champion: Ranked, approval: float) -> None:
         self.approval, self._curve, own = approval, _Curve(model), _Curve(champion)
         self._bad_rate = own.bad_rate(0, approval)
-        self._matching = self._curve.most_approved(self._bad_rate)
+        self._most = own.most_approved(self._bad_rate)  # Above the approval rate where the bad rate dips again.
         self._new = _Approved(model.deciding(approval), self._curve.bad_rate_near(approval))
         self._old = _Approved(champion.deciding(approval), own.bad_rate_near(approval))
-        matching = max(self._matching, min(approval, _WINDOW))  # A bad rate needs some cases.
+        matching = max(
+            self._curve.most_approved(self._bad_rate), min(approval, _WINDOW)
+        )  # A bad rate needs some cases.
         self._matched = _Approved(self._curve.deciding(matching), self._curve.bad_rate_near(matching))
         self.decisions = [each.decision for each in (self._new, self._old, self._matched)]
 
@@ -235,7 +241,7 @@ class _Contest:
         return table.total("bad rows", self._disputed(cells) > 0).value
 
     def more_approved(self, shift: float = 0.0) -> float:
-        return (self._curve.most_approved(self._bad_rate + shift) - self.approval) * self._curve.cases
+        return (self._curve.most_approved(self._bad_rate + shift) - self._most) * self._curve.cases
 
     def more_approved_interval(self, error: Error) -> Interval:
         """The limits of the gap in bad rates, read off the challenger's curve."""

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.ranking import Ranking
+from riskrank.exhibits.verdicts import Verdicts
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.records import Estimate, Value
 from riskrank.report import formats
@@ -32,11 +33,11 @@ def base_of(portfolio: Portfolio) -> str | None:
 
 
 def leading(result: Result, by_model: Mapping[str, Item]) -> tuple[str, Item]:
-    """The one that the first page speaks of: the challenger that ranks best, or else the champion."""
+    """The one that the first page speaks of: a challenger before the champion; the one to adopt, or else the best."""
 
-    def standing(model: str) -> tuple[bool, float]:
+    def standing(model: str) -> tuple[bool, bool, float]:
         gini = result[Ranking].measures[model][result.ranking].value if Ranking in result else None
-        return model != result.champion, gini or 0.0
+        return model != result.champion, model == result[Verdicts].adopt, gini or 0.0
 
     model = max(by_model, key=standing)
     return model, by_model[model]
