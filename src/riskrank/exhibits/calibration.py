@@ -214,7 +214,8 @@ def _dispersions(portfolio: Portfolio, model: Model) -> Floats:
     claims, bands = portfolio.whole.claims(model.key), portfolio.taken(model)["dispersion"]
     with np.errstate(all="ignore"):
         own = claims.variance(bands["actual"], bands[spread_column(model.key)], bands["exposure"]) / bands["actual"]
-    return np.fmax(own, claims.dispersion)
+    dispersions: Floats = np.fmax(own, claims.dispersion)
+    return dispersions
 
 
 def _swing_p(portfolio: Portfolio, model: Model) -> float:

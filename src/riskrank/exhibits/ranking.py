@@ -198,9 +198,8 @@ class Ranking(Exhibit):
             )
             for model, curve in listed.items()
         ]
-        return [
-            Figure(charts.lorenz(view.all_drawn(self.lorenz_curve), words, best.fields() if best else None), tables)
-        ]
+        chart = charts.lorenz(view.all_drawn(self.lorenz_curve), words, best.fields() if best else None)
+        return [Figure(replace(chart, reading=f"{chart.reading} {view.if_capped('.')}".strip()), tables)]
 
     def _measures_table(self, view: View, title: str, names: list[str]) -> ReportTable:
         styles = {name: measure_style(name, [own[name] for own in self.measures.values()]) for name in names}

@@ -154,9 +154,9 @@ def claims_in(
         sums = [actual.sum(), exposure.sum(), count.sum(), residuals.spread(batch).sum(), actual.min() < 0]
         if kind == "events":
             squares = [(weight**2 / np.maximum(count, 1)).sum() for weight in (actual, exposure - actual)]
-            return np.array([*sums, *squares]), *np.empty((2, 0))
+            return np.array([*sums, *squares]), np.empty(0), np.empty(0)
         if kind == "counts":
-            return np.array(sums), *np.empty((2, 0))
+            return np.array(sums), np.empty(0), np.empty(0)
         losses = np.flatnonzero(actual > 0)
         excess = residuals.of({name: column[losses] for name, column in batch.items()})
         return np.array([*sums, len(losses)]), largest(excess), largest(actual[losses], _TIES_AT_A_CAP)

@@ -1,10 +1,11 @@
 """The sizes of the losses: their percentiles, and the pooling of the large ones."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from riskrank.inference.claims import Residuals
 from riskrank.inference.variance import Derived
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import WHOLE, unique
@@ -43,11 +44,12 @@ class Sizes(NamedTuple):
         return _percentiles(_losses(rows, self, {}), shares)
 
 
-def with_pooled(rows: Rows, sizes: Sizes, scales: Mapping[str | None, float]) -> Rows:
-    """Add the column ``POOLED``. ``scales`` bring each model's rates, or for None a flat rate, to the total loss.
+def with_pooled(rows: Rows, sizes: Sizes, fits: Collection[Residuals]) -> Rows:
+    """Add the column ``POOLED``. A row expects the mean of the ``fits`` that state a rate, or else of the flat ones.
 
     The models share the column, so that they are compared on the same losses.
     """
+    scales = {fit.key: fit.scale for fit in [fit for fit in fits if fit.key] or fits}
     losses = _losses(rows, sizes, scales)
     (large,) = _percentiles(losses, [LARGE_FROM])
     most_expected = _FLEET * large
@@ -116,7 +118,8 @@ def _percentiles(losses: Rows, shares: Sequence[float], column: str = "loss") ->
 
     def visit(groups: Groups) -> Floats:
         at = groups.through("weight").searchsorted((np.array(shares) - _HAIR) * groups.total("weight")[0])
-        return np.append(groups.key, np.inf)[at]
+        keys: Floats = np.append(groups.key, np.inf)[at]
+        return keys
 
     job: Job[list[float]] = Job(("weight",), visit, lambda parts: np.min(parts, axis=0).tolist())
     found: list[float] = walk(losses.select([column, "weight"]), column, {"percentiles": job}).results["percentiles"]
@@ -133,7 +136,8 @@ def size_trend(rows: Rows, reads: Sequence[str], terms: Callable[[Batch], Sequen
         at = np.flatnonzero(batch[POOLED] != batch["actual"])
         large = {name: column[at] for name, column in batch.items()}
         columns = np.array([np.ones(len(at)), np.log(large["actual"] / large[POOLED]), *terms(large)])
-        return columns @ columns.T
+        products: Floats = columns @ columns.T
+        return products
 
     moments = rows.total(visit, unique([POOLED, "actual"], reads))
     with np.errstate(all="ignore"):

@@ -59,8 +59,7 @@ def pooled_losses(samples: Mapping[str, Sample]) -> Floats:
     if sample.weight is not None:
         data["weight"] = sample.floats(sample.weight)
     fits = [residuals_of(each, key) for key, each in samples.items()]
-    scales = {fit.key: fit.scale for fit in fits if fit.key} or {None: fits[0].scale}
-    rows = with_pooled(MemoryRows(data), Sizes("loss", "weight" if "weight" in data else None), scales)
+    rows = with_pooled(MemoryRows(data), Sizes("loss", "weight" if "weight" in data else None), fits)
     assert isinstance(rows, MemoryRows)
     return rows.data[POOLED]
 

@@ -57,8 +57,7 @@ def portfolio_of(book: Book, settings: Settings) -> Portfolio:
     spreads, closest = _spreads(rows, expected, "uncapped" if rescales else "actual", len(expected) < len(models))
     rows, training = _with_spreads(rows, spreads), None if training is None else _with_spreads(training, spreads)
     if settings.predicts.is_money and not cap and book.grain == "policies":
-        scales = {each.key: each.scale for each in spreads.values() if each.key or not expected}
-        rows = with_pooled(rows, sizes_in(rows), scales)
+        rows = with_pooled(rows, sizes_in(rows), spreads.values())
     conventions = Conventions(
         settings.predicts.kind,
         settings.deviance_power,
