@@ -21,6 +21,8 @@ from .measures.concordance import concordance as concordance
 from .measures.concordance import pair_counts as pair_counts
 from .measures.concordance import somers_d as somers_d
 from .measures.credit import Backtest as Backtest
+from .measures.groups import Group as Group
+from .measures.groups import group_ratios as group_ratios
 from .measures.level import actual_to_expected as actual_to_expected
 from .measures.lgd import generalised_auc as generalised_auc
 from .measures.lgd import generalised_auc_on_pools as generalised_auc_on_pools
@@ -46,6 +48,8 @@ from .measures.lorenz import normalized_gini as normalized_gini
 from .measures.lorenz import ordered_gini as ordered_gini
 from .measures.lorenz import ordered_lorenz_curve as ordered_lorenz_curve
 from .measures.pooled import pooled_gini as pooled_gini
+from .measures.premiums import PremiumChange as PremiumChange
+from .measures.premiums import premium_change as premium_change
 from .measures.ratings import Concentration as Concentration
 from .measures.ratings import MigrationTests as MigrationTests
 from .measures.ratings import concentration as concentration
@@ -68,6 +72,8 @@ from .measures.scores import log_loss as log_loss
 from .measures.stability import PsiBands as PsiBands
 from .measures.stability import psi as psi
 from .measures.stability import psi_table as psi_table
+from .measures.swaps import Swap as Swap
+from .measures.swaps import swap_set as swap_set
 from .measures.tables import Table as Table
 from .measures.uncertainty import compare as compare
 from .measures.uncertainty import interval as interval

@@ -185,3 +185,16 @@ def test_the_command_writes_a_report_and_spares_the_baseline(loans, signed, tmp_
     assert "Drift by column and period" in (tmp_path / "may.html").read_text(encoding="utf-8")
     assert main([*command, "--require", "psi > 1"]) == 1
     assert main([*command, "--out", str(signed)]) == 2
+
+
+def test_the_approval_rate_and_group_ratios_need_no_outcome(loans, tmp_path):
+    then, now = loans(0, 4000), loans(1, 4000, brokers=0.8).drop(columns="bad")
+    rr.validate(then, **EVENT, cutoff=0.1, protected="channel=Branch", out=tmp_path / "then.json")
+    tables = rr.monitor(now, baseline=tmp_path / "then.json").tables
+    (row,) = tables["approval_change"].records
+    assert (row["approval_then"], row["approval_now"]) == pytest.approx(((then.pd < 0.1).mean(), (now.pd < 0.1).mean()))
+    approved = (now.pd < 0.1).groupby(now.channel).mean()
+    assert (
+        pytest.approx(approved.Broker / approved.Branch)
+        in tables["groups"].to_pandas().query("level == 'Broker'").ratio.tolist()
+    )

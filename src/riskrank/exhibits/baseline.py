@@ -6,15 +6,15 @@ from typing import Self
 from riskrank.exhibits.common.exhibit import BASELINE, Exhibit, PerModel
 from riskrank.exhibits.common.findings import Finding, note, passed, problem, warning
 from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, row_of
-from riskrank.exhibits.common.view import View, cell, labels, measure_style
+from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
+from riskrank.exhibits.common.view import View, cell, labels, measure_style, numbers
 from riskrank.exhibits.monitoring.then_and_now import Decision, SinceBaseline, ThenAndNow, since_baseline
 from riskrank.exhibits.ranking import Ranking
 from riskrank.measures.catalogue import catalogue
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.records import Estimate, Record
 from riskrank.report.blocks import Column, Facts, Marked, Number, ReportTable, Section, Status
-from riskrank.report.formats import FRACTION, P_VALUE, PERCENT
+from riskrank.report.formats import FRACTION, GENERAL, P_VALUE, PERCENT
 
 _DECISIONS: dict[Decision, tuple[str, Status]] = {
     "no_change": ("no change", "green"),
@@ -101,6 +101,14 @@ class Baseline(Exhibit):
             return
         facts = {"Data": f"{self.baseline.source}, {self.baseline.rows:,} rows", "SHA-256": self.baseline.sha256}
         tables = [_table(model, own) for model, own in self.since_baseline.items() if own.measures]
+        if approvals := [(model, row) for model, own in self.since_baseline.items() for row in own.approvals]:
+            columns = [
+                labels("Model", [model for model, _ in approvals]),
+                numbers("Cut-off", [row.cutoff for _, row in approvals], GENERAL),
+                numbers("Then", [row.approval_then for _, row in approvals], PERCENT),
+                numbers("Now", [row.approval_now for _, row in approvals], PERCENT),
+            ]
+            tables.append(ReportTable("Approval rate then and now", columns, keys=2))
         lead = (
             "Each figure as it was signed off and as it is now. The interval of a change allows for the error of both."
         )
@@ -117,7 +125,12 @@ class Baseline(Exhibit):
             for name, each in own.measures.items()
         )
         decisions = (row_of(own, model=model) for model, own in self.since_baseline.items())
-        return {"baseline": ResultTable(changes, "change"), "decisions": ResultTable(decisions, "if_right")}
+        approvals = rows_by_model({model: own.approvals for model, own in self.since_baseline.items()})
+        return {
+            "approval_change": ResultTable(approvals, "approval_now"),
+            "baseline": ResultTable(changes, "change"),
+            "decisions": ResultTable(decisions, "if_right"),
+        }
 
 
 def _table(model: str, own: SinceBaseline) -> ReportTable:

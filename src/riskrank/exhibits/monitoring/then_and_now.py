@@ -11,6 +11,7 @@ from riskrank.exhibits.calibration import Calibration
 from riskrank.exhibits.common.findings import in_words
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.view import LEVEL
+from riskrank.exhibits.cutoffs import Cutoffs
 from riskrank.exhibits.mix import Mix
 from riskrank.exhibits.ranking import Ranking
 from riskrank.measures.line import SLOPE
@@ -36,6 +37,12 @@ class ThenAndNow(Record):
     change: Difference | None
 
 
+class ApprovalThenAndNow(Record):
+    cutoff: float
+    approval_then: float
+    approval_now: float
+
+
 class SinceBaseline(Record):
     """One model since the baseline."""
 
@@ -50,6 +57,7 @@ class SinceBaseline(Record):
     on_new_mix: Value
     """The baseline's figure for it, moved by as much as the new mix explains."""
     beyond_mix: Difference | None
+    approvals: list[ApprovalThenAndNow]
     decision: Decision
     reason: str
 
@@ -79,6 +87,7 @@ def since_baseline(portfolio: Portfolio, result: Result, model: Model) -> SinceB
         gini,
         expected.value if expected else None,
         beyond,
+        _approvals(baseline, against, result, model.name),
         *_decision(result, model.name, measures, gini, beyond),
     )
 
@@ -122,6 +131,14 @@ def _has_moved(ratio: ThenAndNow) -> bool:
     alpha, least = CHANGE_SINCE_BASELINE
     is_further = abs((ratio.now.value or 0) - 1) > abs((ratio.then.value or 0) - 1)
     return ratio.change.p < alpha and abs(ratio.change.value or 0) >= least and is_further
+
+
+def _approvals(baseline: Result, against: str, result: Result, model: str) -> list[ApprovalThenAndNow]:
+    then, now = (
+        {row.cutoff: 1 - row.selection_rate for row in rows if row.selection_rate is not None}
+        for rows in (baseline[Cutoffs].cutoffs.get(against, []), result[Cutoffs].cutoffs.get(model, []))
+    )
+    return [ApprovalThenAndNow(cutoff, then[cutoff], now[cutoff]) for cutoff in now if cutoff in then]
 
 
 def _figures(result: Result, model: str) -> dict[str, Estimate]:
