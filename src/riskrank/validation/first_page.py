@@ -54,7 +54,9 @@ def totals(view: View) -> ReportTable:
 
 def headline(view: View) -> ReportTable:
     result, measures = view.result, view.result[Ranking].measures
-    names = [name for name in (*view.target.leading, "concordance") if name in measures.get(result.champion, ())][:3]
+    valued = [name for name, figure in measures.get(result.champion, {}).items() if figure.value is not None]
+    third = "pooled_gini" if "pooled_gini" in valued else "concordance"
+    names = [name for name in (*view.target.leading, third) if name in measures.get(result.champion, ())][:3]
     standings = {each.model: STANDINGS[each.code][0] for each in result[Verdicts].verdicts}
     if len(result.models) > 1:
         standings[result.champion] = "Champion"
@@ -64,7 +66,10 @@ def headline(view: View) -> ReportTable:
     return ReportTable(
         "Headline measures",
         [labels("Model", result.models), *columns],
-        [*view.formulas(names), view.if_capped(", except in A/E and the totals.")],
+        [
+            *view.formulas(names),
+            view.if_capped("." if result.settings.predicted_capped else ", except in A/E and the totals."),
+        ],
         details=[standings.get(model, "") for model in result.models],
         details_are="Standing",
     )
