@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+import riskrank as rr
 from riskrank.measures.groups import group_ratios
-from riskrank.measures.premiums import premium_change
 from riskrank.measures.swaps import swap_set
 
 POPULATION = 1_000_000
+PURE_PREMIUM = {"target": "pure-premium", "loss": "loss", "unit_exposure": True, "predicted": "new", "premium": "old"}
 CREDIT = {
     "10,000 loans, 10% bad": {},
     "5,000 loans, 1.5% bad": {"rows": 5000, "centre": -4.8},
@@ -78,11 +79,13 @@ def credit_books(random, rows=10_000, centre=-2.7, step=1e-9, kept=1.0, size=1):
 
 
 def pricing_figures(book, loss, **sampling):
-    change = premium_change(loss, book.new, premium=book.old, **sampling)
+    frame, options = book.assign(loss=loss, **sampling), dict.fromkeys(sampling, "cluster")
+    change = rr.validate(frame, **PURE_PREMIUM, **options).models["new"].premium_change
     group = group_ratios(loss, book.new, group=book.group, premium=book.old, **sampling)[True]
     return {
         "Loss ratio of the rest": (change.adverse_selection[0].remaining_loss_ratio, 1),
         "Cost of a rival": (change.adverse_selection[0].cost, change.premium),
+        "Pooled": (change.adverse_selection[0].pooled_cost, loss.sum()),
         "Price ratio": (group.ratio, 1),
         "Its change": (group.ratio_change, 1),
         "A group's premium change": (group.premium_change, 1),
@@ -96,7 +99,8 @@ def pricing_books(random, rows=20_000, index=None, size=1):
     old, new = (np.exp(0.5 * (risk + error)) for error in errors)
     frequency = np.exp(0.5 * risk + hidden)
     population = pd.DataFrame({"frequency": 0.1 * frequency / frequency.mean(), "old": old, "new": new, "group": group})
-    yield pricing_figures(population, population.frequency)
+    truth = pricing_figures(population, population.frequency)
+    yield truth | {"Pooled": (truth["Cost of a rival"][0], population.frequency.sum())}
     while True:
         book, sampling = drawn(random, population, rows, size)
         claimant = np.arange(rows).repeat(random.poisson(book.frequency))

@@ -119,7 +119,7 @@ class ProtectedGroups(Exhibit):
             }
             if figures:
                 chart = charts.by_level(view.all_drawn(figures), measure, axis, is_ratio=True, in_time=False)
-                yield replace(chart, reading=reading)
+                yield charts.focused(replace(chart, reading=reading, y=Axis(measure)))
 
 
 def _approvals(portfolio: Portfolio, model: Model, grouping: Grouping) -> Iterator[Group]:

@@ -12,17 +12,16 @@ from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
 from riskrank.exhibits.common.view import View
 from riskrank.exhibits.common.worth import (
+    amount_words,
     base_of,
-    interval_words,
     leading,
     money,
-    money_style,
     on_the_front,
     share,
 )
 from riskrank.inference.sizes import POOLED
 from riskrank.measures.premiums import Pooled, PremiumChange, reprice
-from riskrank.portfolio.judged import judged_losses
+from riskrank.portfolio.judged import POOLED_WORDS, judged_losses
 from riskrank.portfolio.ledger import outcomes_in
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.ranking.levels import unique
@@ -151,9 +150,10 @@ def _rival(result: Result, model: str, change: PremiumChange) -> str | None:
         f"overpriced by over {share(lost.margin)}"
     )
     before, after = change.loss_ratio, lost.remaining_loss_ratio
-    if not (before and after and lost.cost and None not in (before.value, after.value, lost.cost.value)):
+    if not (before and after and lost.cost):
         return f"{taken}."
-    cost = lost.cost.value or 0.0
     ratios = f"from {PERCENT.text(before.value or 0.0)} to {PERCENT.text(after.value or 0.0)}"
-    amount = f"a cost of {money(result, cost)}{interval_words(lost.cost, money_style([cost]))}"
-    return f"{taken}. The loss ratio would go {ratios}, {amount}."
+    cost = amount_words(result, lost.cost)
+    if lost.pooled_cost and (lost.cost.low or 0) < 0 < (lost.pooled_cost.low or 0):
+        cost += f", or {amount_words(result, lost.pooled_cost)} {POOLED_WORDS}"
+    return f"{taken}. The loss ratio would go {ratios}, a cost of {cost}."

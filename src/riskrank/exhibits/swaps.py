@@ -8,10 +8,9 @@ from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
 from riskrank.exhibits.common.view import View, estimates, labels, numbers
 from riskrank.exhibits.common.worth import (
+    amount_words,
     approvals_in,
-    interval_words,
     leading,
-    money,
     money_style,
     on_the_front,
     share,
@@ -73,8 +72,9 @@ class Swaps(Exhibit):
             rates = [swap["in"].bad_rate.value or 0.0, swap["out"].bad_rate.value or 0.0]
             rate_in, rate_out = map(percentages(rates).text, rates)
             swapped = f"swaps in {WHOLE.text(swap['in'].cases)} cases with a bad rate of {rate_in}"
-            balance = _balance_words(result, swap.bad_balance_avoided)
-            texts["Swaps"] = f"{opening} {swapped} for as many with {rate_out}{balance}."
+            texts["Swaps"] = f"{opening} {swapped} for as many with {rate_out}."
+            if swap.bad_balance_avoided:
+                texts["Swaps"] += f" The bad balance avoided is {amount_words(result, swap.bad_balance_avoided)}."
         if swap.more_approved:
             count, interval = _fewer_or_more(swap.more_approved, "more", "fewer")
             texts["Approvals"] = f"At the same bad rate, it could approve {count} cases{interval}."
@@ -106,13 +106,17 @@ class Swaps(Exhibit):
         return model, {swap.approval: swap for swap in own}[approvals_in(result.settings)[0]]
 
     def _charts(self, view: View) -> Iterator[Chart]:
+        champion = view.result.champion
         for model, own in self.swaps.items():
             series = []
-            for name, label, owner, shift in (("in", "In", model, -0.1), ("out", "Out", view.result.champion, 0.1)):
-                rates = [swap[name].bad_rate for swap in own]
+            sides = (
+                (f"In: {model} alone", model, -0.1, [swap["in"].bad_rate for swap in own]),
+                (f"Out: {champion} alone", champion, 0.1, [swap["out"].bad_rate for swap in own]),
+            )
+            for name, owner, shift, rates in sides:
                 figures = ([getattr(rate, part, None) for rate in rates] for part in ("value", "low", "high"))
                 pen, at = drawing.marker_pen(view.result.models.index(owner), 0), range(len(own))
-                series.append(Series(f"{label}: {owner} alone", pen, [place + shift for place in at], *figures))
+                series.append(Series(name, pen, [place + shift for place in at], *figures))
             chart = Chart(
                 f"Bad rate of the swapped cases: {model}",
                 "The challenger gains where the cases that it swaps in go bad less often than those it swaps out.",
@@ -177,10 +181,3 @@ def _fewer_or_more(gain: Estimate, above: str, below: str) -> tuple[str, str]:
     nearer, further = sorted([gain.low, gain.high], key=abs)
     start = WHOLE.text(abs(nearer)) if nearer * further > 0 else words(nearer)
     return words(gain.value or 0.0), f" (95% interval {start} to {words(further)})"
-
-
-def _balance_words(result: Result, avoided: Estimate | None) -> str:
-    if not avoided or avoided.value is None:
-        return ""
-    interval = interval_words(avoided, money_style([avoided.value]))
-    return f". The bad balance avoided is {money(result, avoided.value)}{interval}"

@@ -27,6 +27,8 @@ from riskrank.records import Estimate, Record, Value
 from riskrank.scalars import finite_number, fraction
 
 MOST_GROUPS = 250
+_LEAST_GAP = 0.01
+"""A ratio nearer to 1 than this is on neither side of it."""
 Gap = Literal["widens", "narrows", "reverses", "no clear change"]
 
 
@@ -242,8 +244,8 @@ class Grouping:
             own |= {name: limits.at(at, no_limits) for name, limits in observed.items()}
             if at != reference:
                 own |= _gap(own["ratio"], own.get("ratio_change"))
-            names = {"factor": self.factor.name, "level": self._names[at], "reference": self._names[reference]}
-            groups.append(Group(**names, exposure=sums["exposure"][at], **own))
+            own |= {"factor": self.factor.name, "level": self._names[at], "reference": self._names[reference]}
+            groups.append(Group(exposure=sums["exposure"][at], **own))
         return groups
 
 
@@ -270,6 +272,6 @@ def _gap(ratio: Estimate | None, change: Estimate | None) -> dict[str, Any]:
         return {"ratio_before": before}
     if change.low - ROUNDING <= 1 <= change.high + ROUNDING:
         return {"ratio_before": before, "gap": "no clear change"}
-    is_wider = abs(np.log(ratio.value)) > abs(np.log(before))
-    has_crossed = (ratio.value - 1) * (before - 1) < -ROUNDING
+    now, then = np.log([ratio.value, before])
+    is_wider, has_crossed = abs(now) > abs(then), now * then < 0 and min(abs(now), abs(then)) > _LEAST_GAP
     return {"ratio_before": before, "gap": "reverses" if has_crossed else "widens" if is_wider else "narrows"}

@@ -8,11 +8,11 @@ import numpy as np
 
 from riskrank.engines.memory import MemoryRows
 from riskrank.inference.arrays import claims_of, residuals_of
-from riskrank.inference.claims import Claims, Residuals
+from riskrank.inference.claims import Claims, Residuals, clustered_claims
 from riskrank.inference.intervals import TOO_FEW_EVENTS
 from riskrank.inference.limits import Limits
 from riskrank.inference.study import study_columns
-from riskrank.inference.tabulation import Layout, Tabulation, Terms
+from riskrank.inference.tabulation import Terms
 from riskrank.inputs.arrays.columns import ArrayLike, as_array, as_labels, as_numbers, check_aligned, check_length
 from riskrank.inputs.arrays.sample import Direction, amounts, checked, predictions
 from riskrank.ranking.rows import Batch, Floats
@@ -87,7 +87,6 @@ def from_arrays(
     residuals = residuals_of(sample, first)
     claims = claims_of(sample, rows, residuals, counts)
     if cluster is not None:
-        table = Tabulation(rows, Layout(residuals.reads, {"residual": residuals.of}))
-        claims = claims.clustered(table.errors({"total": table.total("residual")})["total"].se[0] ** 2)
+        claims = clustered_claims(rows, claims.kind, residuals, claims.least_size)
     has_few_sizes = claims.kind == "money" and np.count_nonzero(data["actual"] > 0) < 2
     return rows, Outcomes(claims, residuals, TOO_FEW_EVENTS if has_few_sizes else None)

@@ -238,7 +238,7 @@ class _Contest:
 
     def events_at_stake(self, table: Tabulation, cells: Cells) -> Floats:
         """How many bad rows the two models treat differently."""
-        return table.total("bad rows", self._disputed(cells) > 0).value
+        return table.total("bad rows", np.sign(self._disputed(cells))).value
 
     def more_approved(self, shift: float = 0.0) -> float:
         return (self._curve.most_approved(self._bad_rate + shift) - self._most) * self._curve.cases

@@ -67,3 +67,7 @@ def interval_words(figure: Estimate, style: Style) -> str:
     if figure.low is None or figure.high is None:
         return ""
     return f" (95% interval {style.text(figure.low)} to {style.text(figure.high)})"
+
+
+def amount_words(result: Result, amount: Estimate) -> str:
+    return money(result, amount.value or 0.0) + interval_words(amount, money_style([amount.value]))
