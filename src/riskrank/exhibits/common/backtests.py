@@ -115,7 +115,9 @@ def against_initial(
         if not initial or initial.value is None:
             return Tested.not_run("The baseline does not have this figure.")
         reference = initial.value
-    with_both_errors = initial and fall_from(reference, figure.value, math.hypot(figure.se, initial.se or 0.0)).p
+    with_both_errors = (
+        fall_from(reference, figure.value, math.hypot(figure.se, initial.se or 0.0)).p if initial else None
+    )
     return Tested(*fall_from(reference, figure.value, figure.se), reference, with_both_errors)
 
 
