@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import riskrank as rr
 from riskrank.measures import credit
@@ -119,3 +119,14 @@ def test_upper_pds_are_exact_limits_of_each_grade_pooled_with_the_riskier_ones()
 def test_what_cannot_be_tested_says_why(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("factor", [-2, 0, 2])
+def test_a_year_moves_the_slope_and_the_accuracy_ratio_about_as_foreseen(factor):
+    pds, n = np.geomspace(0.0003, 0.2, 12), 1e6 * stats.norm.pdf(np.linspace(-2, 2, 12))
+    pd_of_year = stats.norm.cdf((stats.norm.ppf(pds) - np.sqrt(0.12) * factor) / np.sqrt(0.88))
+    slope = credit.slope_in_year(n @ pds / n.sum(), n @ pd_of_year / n.sum(), 0.12)
+    fitted = np.polyfit(special.logit(pds), special.logit(pd_of_year), 1, w=np.sqrt(n * pd_of_year))[0]
+    assert slope == pytest.approx(fitted, rel=0.05)
+    usual, this_year = (rr.accuracy_ratio((n * each).round(), pds, trials=n.round()) for each in (pds, pd_of_year))
+    assert credit.accuracy_ratio_at(slope, usual) == pytest.approx(this_year, abs=0.02)

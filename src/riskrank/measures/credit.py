@@ -75,6 +75,23 @@ def swing_p(totals: Floats, correlation: float) -> tuple[Floats, Floats]:
     return too_many, correlated_p(obligors, obligors - defaults, 1 - mean_pd, equivalent)
 
 
+def slope_in_year(mean_pd: float, rate: float, correlation: float) -> float:
+    """About the calibration slope of right long-run PDs in a year with this default rate.
+
+    The factor moves every PD by one step in probits, which is a longer step in log odds the smaller the PD.
+    """
+    both = np.array([mean_pd, rate])
+    if not ((both > 0) & (both < 1)).all():
+        return 1.0
+    usual, this_year = sensitivity_of(both) / (both * (1 - both))
+    return float(this_year / usual / np.sqrt(1 - correlation))
+
+
+def accuracy_ratio_at(slope: float, accuracy_ratio: float) -> float:
+    """About what an accuracy ratio becomes when the log odds are spread by this factor."""
+    return float(2 * ndtr(slope * ndtri((1 + accuracy_ratio) / 2)) - 1)
+
+
 def sensitivity_of(pd: Floats) -> Floats:
     """Proportional to how fast a PD moves with the shared factor."""
     return np.asarray(np.exp(-np.square(ndtri(pd)) / 2))
