@@ -51,8 +51,8 @@ def validate(book: pl.DataFrame, *, search: bool = True) -> None:
 
 def pair_sums(book: pl.DataFrame) -> None:
     book = book.with_columns(pl.col("glm", "gbm") * pl.col("exposure"))
-    for pair in combinations([name for name in book.columns if "factor" in name], 2):
-        book.group_by(pair).agg(pl.col("claims", "glm", "gbm").sum())
+    pairs = combinations([name for name in book.columns if "factor" in name], 2)
+    pl.collect_all(book.lazy().group_by(pair).agg(pl.col("claims", "glm", "gbm").sum()) for pair in pairs)
 
 
 def report(job: str, call, repeats: int = 3) -> None:
