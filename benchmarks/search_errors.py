@@ -16,17 +16,25 @@ ROWS = 100_000
 LEVELS = (5, 6, 2, 3, 4, 4, 5, 5, 6, 8) * 2
 CELL_CLAIMS = 250
 PLANTED = ("factor_0", "1", "factor_1", "2")
-BOOKS = ("Overdispersed counts", "Half the columns continuous", "Fleets, with --cluster", "Pure premium", "Events")
+BOOKS = (
+    "Counts",
+    "Counts, twice the hidden variance",
+    "Half the columns continuous",
+    "Fleets, with --cluster",
+    "Pure premium",
+    "Events",
+)
 
 
 def outcomes(seed: int, kind: str) -> list[bool]:
-    """Rates have a hidden gamma factor of variance 1. One model expects 250 claims in a cell, 0.7 of the truth."""
+    """Rates have a hidden gamma factor of variance 0.5. One model expects 250 claims in a cell, 0.7 of the truth."""
     random = np.random.default_rng(seed)
     factors = [random.integers(0, count, ROWS) for count in LEVELS]
     if "continuous" in kind:
         factors[10:] = random.normal(size=(10, ROWS))
     cell, exposure = (factors[0] == 1) & (factors[1] == 2), random.uniform(0.1, 1, ROWS)
-    faulty, hidden = np.exp(0.5 * np.clip(random.normal(size=ROWS), -3, 3)), random.gamma(1, 1, ROWS)
+    variance = 1.0 if "twice" in kind else 0.5
+    faulty, hidden = np.exp(0.5 * random.normal(size=ROWS).clip(-3, 3)), random.gamma(1 / variance, variance, ROWS)
     faulty *= CELL_CLAIMS / (faulty * exposure)[cell].sum()
     true = np.where(cell, faulty / 0.7, faulty)
     book, options = {}, {"target": "frequency", "claims": "claims", "exposure": "exposure"}

@@ -91,7 +91,7 @@ def test_the_french_file(shared):
     assert found[:2] == [("vehicle_age", "0", "fuel", "Diesel"), ("vehicle_age", "0", "fuel", "Regular")]
     assert result.tables["mispricing"]["relative"][:2] == pytest.approx([0.61, 1.38], abs=0.005)
     assert ("bonus_malus", "over 100") in [cell[2:] for cell in found]
-    assert ("region", "R91", None, None) not in found
+    assert not [cell for cell in found if "R91" in cell]
     assert result.tables["exposure_lengths"]["relative"][0] > 3
 
 

@@ -128,6 +128,19 @@ def test_one_bad_fleet_makes_no_cell_once_it_is_known_to_be_one(book):
     assert cells_of(book | {"cluster": np.where(fleet, -1, np.arange(ROWS))}) == []
 
 
+def test_rows_that_repeat_a_policy_and_its_claim_make_no_cell(book):
+    book = with_claims(book)
+    repeated = np.flatnonzero((book["region"] == 0) & (book["doors"] == 0) & (book["actual"] == 1))[:20].repeat(8)
+    book = {name: np.append(column, column[repeated]) for name, column in book.items()}
+    assert cells_of(book) == []
+    assert cells_of(book | {"model": book["model"] + np.arange(len(book["model"])) * 1e-12})
+
+
+def test_the_ties_of_a_tariff_are_not_taken_for_repeats(book):
+    book = with_claims(book | {"model": book["model"].round(1)}, 1 + 0.8 * (book["region"] == 0) * (book["doors"] == 0))
+    assert named(cells_of(book)) == [("region", "A", "doors", "2")]
+
+
 def test_the_scale_of_weights_and_the_order_of_rows_change_nothing(book):
     book = with_claims(book, 1 + (book["fuel"] == 1) * (book["value"] > 20_000))
     order = np.random.default_rng(3).permutation(ROWS)

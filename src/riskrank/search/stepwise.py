@@ -5,26 +5,29 @@ only the change within the cells just found, in the tables that were near to a f
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.inference.relative import relative, relative_p
+from riskrank.inference.relative import Relative, relative, relative_p
 from riskrank.ranking.levels import unique
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Batch, Floats, Numbers, Rows
 from riskrank.ranking.walk import Attachment, Slice, walk
 from riskrank.records import Record
 from riskrank.search.axes import Axis
 from riskrank.search.cells import ACTUAL, CORRECTED, EXPECTED, SQUARES, Candidate, worst_cell
 from riskrank.search.grids import Grid, grid_around
+from riskrank.search.repeats import Suspect, squares_with_repeats
 from riskrank.search.sums import Crossing, table_sums
 from riskrank.threads import in_parallel
 
 MOST_CELLS = 10
 LEAST_CLAIMS = 30
 """That a cell must be expected to have."""
+_LARGEST_TIE = 3
+"""Rows with equal predictions may be one policy if together they expect fewer claims than this."""
 _MOST_STEPS = 14
 """A few more than are listed, as a cell may be too near to right to list."""
 _CHANCE_OF_PAIRS = 0.85
@@ -69,14 +72,43 @@ class Evidence(NamedTuple):
 
 
 class _Step(NamedTuple):
-    crossing: Crossing
-    runs: tuple[slice, slice]
-    factor: float
-    """Multiplies the expected amounts in the cell, to give it the A/E of the rest."""
+    """A cell, with its terms and the portfolio's as they stood when it was found."""
 
-    def holds(self, batch: Batch) -> Floats:
+    crossing: Crossing
+    found: Candidate
+    sums: Floats
+    totals: Floats
+
+    @property
+    def level(self) -> float:
+        return float(self.totals[ACTUAL] / self.totals[EXPECTED])
+
+    @property
+    def relative(self) -> Relative:
+        both = [ACTUAL, EXPECTED]
+        return relative(*self.sums[both], *self.totals[both], self.found.dispersion)
+
+    @property
+    def p(self) -> float:
+        """The larger of those against the model as given and as corrected, adjusted for the number of cells."""
+        sums, totals, both = self.sums, self.totals, [EXPECTED, CORRECTED]
+        p = relative_p(sums[ACTUAL], sums[both], totals[ACTUAL], totals[both], self.found.dispersion)
+        return float(p.max() / self.found.chance)
+
+    @property
+    def correction(self) -> float:
+        """What gives the cell the A/E of the rest. Half a claim keeps it finite and above zero."""
+        parts = self.sums, self.totals - self.sums
+        inside, outside = (max(part[ACTUAL], self.found.dispersion / 2) / part[CORRECTED] for part in parts)
+        return float(inside / outside)
+
+    def with_squares(self, squares: float) -> "_Step":
+        own = squares / max(self.sums[ACTUAL], self.sums[EXPECTED] * self.level)
+        return self._replace(found=self.found._replace(dispersion=max(self.found.dispersion, own)))
+
+    def holds(self, batch: Batch) -> Numbers:
         inside = np.ones(len(batch["exposure"]), bool)
-        for axis, run in zip(self.crossing, self.runs, strict=True):
+        for axis, run in zip(self.crossing, self.found.runs, strict=True):
             if axis:
                 slots = np.empty(len(inside), np.int32)
                 axis.place(batch, slots)
@@ -99,7 +131,7 @@ def search(rows: Rows, sizes: Mapping[Axis, Floats], evidence: Evidence) -> dict
     going = searches
     while going := {key: each for key, each in going.items() if each.step()}:
         _take_out_last_steps(rows, going)
-    return {key: sorted(each.cells, key=lambda cell: -abs(cell.excess)) for key, each in searches.items()}
+    return {key: each.cells(rows) for key, each in searches.items()}
 
 
 def _crossings(sizes: Mapping[Axis, Floats], claims: float) -> dict[Crossing, float]:
@@ -170,11 +202,11 @@ class _Search:
         self, tables: Mapping[Crossing, Floats], chances: Mapping[Crossing, float], key: str, evidence: Evidence
     ) -> None:
         totals = next(iter(tables.values())).sum(axis=(0, 1))
-        self._chances, self._evidence = chances, evidence
+        self._chances, self._key, self._evidence = chances, key, evidence
         self._dispersion = max(evidence.dispersions[key], totals[SQUARES] / totals[ACTUAL], 1e-12)
         self._least_expected = totals[ACTUAL] * LEAST_CLAIMS / evidence.claims
         self.steps: list[_Step] = []
-        self.cells: list[Cell] = []
+        self._listed: list[_Step] = []
         self.tables = {
             crossing: table
             for crossing, table in tables.items()
@@ -193,25 +225,33 @@ class _Search:
         if not best:
             return False
         crossing, found = best
-        sums, totals = self.tables[crossing][found.runs].sum(axis=(0, 1)), self.tables[crossing].sum(axis=(0, 1))
-        both = [EXPECTED, CORRECTED]
-        p = relative_p(sums[ACTUAL], sums[both], totals[ACTUAL], totals[both], found.dispersion).max() / found.chance
-        if not p < self._evidence.alpha:
+        table = self.tables[crossing]
+        step = _Step(crossing, found, table[found.runs].sum(axis=(0, 1)), table.sum(axis=(0, 1)))
+        if not step.p < self._evidence.alpha:
             return False
+        is_new = all(each.crossing != crossing or each.found.runs != found.runs for each in self.steps)
+        if is_new and abs(step.relative.value - 1) >= self._evidence.least_gap * (2 if crossing[1] else 1):
+            self._listed.append(step)
+        self.steps.append(step)
+        return len(self.steps) < _MOST_STEPS and len(self._listed) < MOST_CELLS
 
-        cell = self._cell(crossing, found, sums, totals, float(p))
-        is_new = all(step.crossing != crossing or step.runs != found.runs for step in self.steps)
-        if is_new and abs(cell.relative - 1) >= self._evidence.least_gap * (2 if cell.other_factor else 1):
-            self.cells.append(cell)
-        # Half a claim keeps the factor finite and above zero.
-        inside, outside = (max(part[ACTUAL], found.dispersion / 2) / part[CORRECTED] for part in (sums, totals - sums))
-        self.steps.append(_Step(crossing, found.runs, inside / outside))
-        return len(self.steps) < _MOST_STEPS and len(self.cells) < MOST_CELLS
+    def cells(self, rows: Rows) -> list[Cell]:
+        """Those that still hold if repeated rows are one policy, the largest excess or shortfall first."""
+        steps = self._listed
+        if steps and "cluster" not in rows.columns:
+            key, actual, level = self._key, self._evidence.actual, steps[0].level
+            rows = rows.select(unique([key, actual, "exposure", "count"], _columns_of(steps)))
+            suspects = [Suspect(step.holds, step.sums[ACTUAL] / step.sums[EXPECTED]) for step in steps]
+            largest_tie = _LARGEST_TIE / LEAST_CLAIMS * self._least_expected / level
+            steps = list(map(_Step.with_squares, steps, squares_with_repeats(rows, suspects, key, actual, largest_tie)))
+        cells = [self._cell(step) for step in steps if step.p < self._evidence.alpha]
+        return sorted(cells, key=lambda cell: -abs(cell.excess))
 
-    def _cell(self, crossing: Crossing, found: Candidate, sums: Floats, totals: Floats, p: float) -> Cell:
-        (first, second), (down, across) = crossing, found.runs
-        actual, expected = float(sums[ACTUAL]), float(sums[EXPECTED])
-        value, low, high, _ = map(float, relative(actual, expected, totals[ACTUAL], totals[EXPECTED], found.dispersion))
+    def _cell(self, step: _Step) -> Cell:
+        (first, second), (down, across) = step.crossing, step.found.runs
+        actual, expected = float(step.sums[ACTUAL]), float(step.sums[EXPECTED])
+        value, low, high, _ = map(float, step.relative)
+        table = self.tables[step.crossing]
         return Cell(
             factor=first.name,
             level=first.describe(down.start, down.stop),
@@ -219,19 +259,23 @@ class _Search:
             other_level=second and second.describe(across.start, across.stop),
             actual=actual,
             expected=expected,
-            excess=actual - expected * float(totals[ACTUAL] / totals[EXPECTED]),
+            excess=actual - expected * step.level,
             relative=value,
             relative_low=low,
             relative_high=high,
-            p=p,
-            grid=second and grid_around((first, second), found.runs, self.tables[crossing], self._least_expected),
+            p=step.p,
+            grid=second and grid_around((first, second), step.found.runs, table, self._least_expected),
         )
+
+
+def _columns_of(steps: Iterable[_Step]) -> list[str]:
+    return [axis.column for step in steps for axis in step.crossing if axis]
 
 
 def _take_out_last_steps(rows: Rows, searches: Mapping[str, _Search]) -> None:
     steps = {key: tuple(each.steps) for key, each in searches.items()}
     crossings = list(dict.fromkeys(crossing for each in searches.values() for crossing in each.tables))
-    columns = [axis.column for own in steps.values() for step in own for axis in step.crossing if axis]
+    reads = unique(["exposure"], list(steps), *map(_columns_of, steps.values()))
 
     def changes(batch: Batch) -> list[Floats]:
         found = []
@@ -240,12 +284,11 @@ def _take_out_last_steps(rows: Rows, searches: Mapping[str, _Search]) -> None:
             cell = {name: batch[name].take(inside) for name in reads}
             expected = cell[key] * cell["exposure"]
             for step in earlier:
-                expected[step.holds(cell)] *= step.factor
+                expected[step.holds(cell)] *= step.correction
             found.append(np.zeros(len(batch[key])))
-            found[-1][inside] = expected * (last.factor - 1)
+            found[-1][inside] = expected * (last.correction - 1)
         return found
 
-    reads = unique(["exposure"], list(steps), columns)
     for crossing, sums in zip(crossings, table_sums(rows, crossings, reads, changes, len(steps)), strict=True):
         for at, each in enumerate(searches.values()):
             if crossing in each.tables:
