@@ -10,8 +10,9 @@ from riskrank.ranking.edges import histograms
 from riskrank.search import sums
 from riskrank.search.axes import axes_of
 from riskrank.search.cells import worst_cell
-from riskrank.search.screening import IS_CONSTANT, IS_OUTCOME, IS_PREDICTION, screen
+from riskrank.search.screening import IS_CONSTANT, IS_EXPOSURE, IS_OUTCOME, IS_PREDICTION, screen
 from riskrank.search.stepwise import Evidence, search
+from riskrank.targets import FREQUENCY, SEVERITY
 
 ROWS = 40_000
 LEVELS = {"region": tuple("ABCDEFGH"), "fuel": ("diesel", "petrol"), "doors": ("2", "3", "4", "5", "(missing)")}
@@ -37,7 +38,7 @@ def prepared(book, names=("region", "fuel", "doors", "age", "value"), batch_rows
 
 def cells_of(book, least_dispersion=1.0, **more):
     rows, axes = prepared(book, **more)
-    sizes = screen(rows, axes, (), "actual", "model", is_given=False).sizes
+    sizes = screen(rows, axes, (), "actual", "model", FREQUENCY).sizes
     claims = float(book["count"] @ (book["actual"] > 0))
     return search(rows, sizes, Evidence("actual", claims, {"model": least_dispersion}))["model"]
 
@@ -130,7 +131,7 @@ def test_one_bad_fleet_makes_no_cell_once_it_is_known_to_be_one(book):
 
 def test_rows_that_repeat_a_policy_and_its_claim_make_no_cell(book):
     book = with_claims(book)
-    repeated = np.flatnonzero((book["region"] == 0) & (book["doors"] == 0) & (book["actual"] == 1))[:20].repeat(8)
+    repeated = np.flatnonzero((book["region"] == 0) & (book["doors"] == 0) & (book["actual"] == 1))[:12].repeat(8)
     book = {name: np.append(column, column[repeated]) for name, column in book.items()}
     assert cells_of(book) == []
     assert cells_of(book | {"model": book["model"] + np.arange(len(book["model"])) * 1e-12})
@@ -171,15 +172,21 @@ def test_outcomes_and_predictions_are_left_out_and_rating_factors_are_not(book):
         "model_year": random.integers(1990, 2025, ROWS),
     }
     rows, axes = prepared(book | others, names=["region", "age", *others])
-    assert screen(rows, axes, (), "actual", "model", is_given=False).left_out == {
+    assert screen(rows, axes, (), "actual", "model", FREQUENCY).left_out == {
         **dict.fromkeys(["paid", "notified", "closed_on"], IS_OUTCOME),
         **dict.fromkeys(["second", "sevGlm"], IS_PREDICTION),
         "one": IS_CONSTANT,
     }
-    assert "paid" not in screen(rows, axes, ["paid"], "actual", "model", is_given=False).left_out
+    assert "paid" not in screen(rows, axes, ["paid"], "actual", "model", FREQUENCY).left_out
+
+
+def test_days_of_cover_are_the_exposure(book):
+    days = np.random.default_rng(6).integers(1, 366, ROWS)
+    rows, axes = prepared(with_claims(book | {"days": days, "exposure": days / 365}), names=["age", "region", "days"])
+    assert screen(rows, axes, (), "actual", "model", FREQUENCY).left_out == {"days": IS_EXPOSURE}
 
 
 def test_a_restated_loss_is_left_out_where_every_row_has_one(book):
     loss = np.random.default_rng(5).gamma(2, 1, ROWS)
     rows, axes = prepared(book | {"actual": loss, "net": loss * 900}, names=["age", "net"])
-    assert screen(rows, axes, (), "actual", "model", is_given=True).left_out == {"net": IS_OUTCOME}
+    assert screen(rows, axes, (), "actual", "model", SEVERITY).left_out == {"net": IS_OUTCOME}

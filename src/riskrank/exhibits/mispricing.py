@@ -68,7 +68,7 @@ class Mispricing(Exhibit):
             [factor.column for factor in book.segments],
             evidence.actual,
             models[0].key,
-            is_given=portfolio.target.has_given_count,
+            portfolio.target,
         )
         names, left_out = [axis.name for axis in sizes], dict(book.left_out) | unfit
         if not sizes or evidence.claims < 2 * LEAST_CLAIMS:

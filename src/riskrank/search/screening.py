@@ -9,8 +9,9 @@ import numpy as np
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.search.axes import Axis
 from riskrank.search.sums import table_sums
+from riskrank.targets import Target
 
-IS_OUTCOME, IS_PREDICTION, IS_CONSTANT = "an outcome", "a prediction", "one value"
+IS_OUTCOME, IS_PREDICTION, IS_EXPOSURE, IS_CONSTANT = "an outcome", "a prediction", "the exposure", "one value"
 _PREDICTION_WORDS = re.compile(
     r"pred|predicted|predictions?|fitted|expected|yhat|glm|gbm|gam|xgb|xgboost|lgbm?|lightgbm|catboost|logit"
     r"|premium|pd|pp|prob|probability|freq|sev|champion|challenger"
@@ -20,7 +21,7 @@ _LEAST_CASES = 10
 _SAME_SCALE = 0.2
 """The mean gap, in logs, within which a column's values are taken for the model's own rates."""
 _EXPLAINED = 0.8
-"""The share of the variance of given losses that only an outcome explains."""
+"""The share of the variance of losses, or of exposure, that only a restatement of them explains."""
 
 
 class Screened(NamedTuple):
@@ -40,11 +41,11 @@ class _Levels(NamedTuple):
 
 
 def screen(
-    rows: Rows, axes: Sequence[Axis], chosen: Collection[str], actual: str, rates: str, *, is_given: bool
+    rows: Rows, axes: Sequence[Axis], chosen: Collection[str], actual: str, rates: str, target: Target
 ) -> Screened:
     """Sum each level in one pass, and judge the columns other than those ``chosen`` by the user.
 
-    ``rates`` is the column of one model's rates. ``is_given`` says that every row has a loss, as for severity.
+    ``rates`` is the column of one model's rates.
     """
     reads = [actual, "exposure", "count", rates]
 
@@ -57,7 +58,7 @@ def screen(
         return np.array([(batch[actual][exposed] ** 2 / batch["exposure"][exposed]).sum()])
 
     tables = table_sums(rows, [(axis, None) for axis in axes], reads, terms, len(_Levels._fields))
-    squared = float(rows.total(squares, reads)[0]) if is_given and axes else np.inf
+    squared = float(rows.total(squares, reads)[0]) if target.has_given_count and axes else np.inf
     screened = Screened({}, {})
     for axis, table in zip(axes, tables, strict=True):
         levels = _Levels(*table[:, 0].T)
@@ -67,6 +68,8 @@ def screen(
                 reason = IS_OUTCOME
             elif axis.is_ordered and _is_prediction(axis, levels):
                 reason = IS_PREDICTION
+            elif not target.is_credit and _is_exposure(axis, levels):
+                reason = IS_EXPOSURE
         if reason:
             screened.left_out[axis.name] = reason
         else:  # A level with claims and no exposure still needs a slot.
@@ -97,6 +100,16 @@ def _restates_the_losses(levels: _Levels, squared: float) -> bool:
     overall = levels.actual.sum() ** 2 / levels.exposure.sum()
     between = (levels.actual[exposed] ** 2 / levels.exposure[exposed]).sum() - overall
     return bool(between > _EXPLAINED * (squared - overall))
+
+
+def _is_exposure(axis: Axis, levels: _Levels) -> bool:
+    """By its name, or because it grows in step with a row's exposure, as days of cover do. A claim can cut it short."""
+    known = (levels.exposure > 0) & (axis.numbers > 0)
+    if axis.name.casefold() == "exposure" or known.sum() < 3:
+        return axis.name.casefold() == "exposure"
+    values, lengths = np.log(axis.numbers[known]), np.log(levels.exposure[known] / levels.cases[known])
+    spread, misfit = (np.cov(each, aweights=levels.cases[known], ddof=0) for each in (values, values - lengths))
+    return bool(misfit < (1 - _EXPLAINED) * spread)
 
 
 def _is_prediction(axis: Axis, levels: _Levels) -> bool:

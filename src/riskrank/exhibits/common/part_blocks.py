@@ -36,6 +36,7 @@ def part_blocks(
     shown, note = shown_levels(view, parts, in_time=in_time)
     if not shown:
         return
+    capped = view.if_capped("." if view.result.settings.predicted_capped else " in the Gini and the relative A/E.")
     yield from (Figure(chart, is_detail=not in_time) for chart in part_charts(view, column, parts, in_time=in_time))
     for model, levels in parts.items():
         rows = [levels[level] for level in shown]
@@ -43,7 +44,7 @@ def part_blocks(
         yield ReportTable(
             f"By {column}: {model}",
             [Column(column, shown), *_columns(view, rows), *more_columns(rows)],
-            [note, *view.formulas([view.result.ranking]), *more_notes],
+            [note, *view.formulas([view.result.ranking]), capped, *more_notes],
             details=[flag and f"Stands out: {flag}" for flag in flags],
             details_are="Flag",
             is_detail=True,
