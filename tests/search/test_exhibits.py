@@ -190,3 +190,11 @@ def test_psi_and_the_gap_between_samples(book):
     assert [each["model"] for each in raised(result, "training_gap")] == ["leaky"]
     assert not raised(result, "no_training")
     assert raised(rr.validate(later, **FREQUENCY, predicted="true", split="part", holdout="later"), "no_training")
+
+
+@pytest.mark.parametrize(("times", "words"), [(0, "priced at zero"), (0.01, "underpriced by")])
+def test_a_cell_that_expects_next_to_nothing_is_named_alone(book, times, words):
+    book = book.assign(rate=book.true * np.where(book.region == "C", times, 1))
+    result = rr.validate(book, **FREQUENCY, predicted="rate", by=["region", "age"])
+    assert cells(result) == [["rate", "region", "C", None, None]]
+    assert words in raised(result, "mispriced_cells")[0]["message"]

@@ -40,6 +40,11 @@ class Length(Record):
     relative_high: Value
     p: Value
 
+    @property
+    def is_off(self) -> bool:
+        alpha, least = SHORT_POLICIES
+        return self.p is not None and self.p < alpha and abs((self.relative or 0.0) - 1) >= least
+
 
 class ExposureLength(Exhibit):
     place = 460
@@ -94,13 +99,8 @@ class ExposureLength(Exhibit):
         return cls(found)
 
     def findings(self, result: Result) -> Iterator[Finding]:
-        alpha, least = SHORT_POLICIES
         shortest = {model: lengths[0] for model, lengths in self.exposure_lengths.items()}
-        off = {
-            model: own
-            for model, own in shortest.items()
-            if own.p is not None and own.p < alpha and abs((own.relative or 0.0) - 1) >= least
-        }
+        off = {model: own for model, own in shortest.items() if own.is_off}
         yield from (
             passed("short_policies", model, "The shortest policies run at about the portfolio's A/E.")
             for model in shortest
@@ -140,4 +140,5 @@ def _table(view: View, models: dict[str, list[Length]]) -> ReportTable:
     for model, rows in models.items():
         figures = [(row.relative, row.relative_low, row.relative_high) for row in rows]
         columns.append(intervals(model, figures, formats.RATIO))
-    return ReportTable(f"Relative A/E by length of exposure{treatment(view.result)}", columns)
+    title = f"Relative A/E by length of exposure{treatment(view.result)}"
+    return ReportTable(title, columns, is_detail=not any(rows[0].is_off for rows in models.values()))

@@ -106,7 +106,7 @@ class Mispricing(Exhibit):
             ("Left out", ", ".join(f"{name} ({reason})" for name, reason in self.search.left_out.items())),
         ]
         if self.search.models or view.result.settings.search:
-            blocks.append(Facts("The search", [(name, text) for name, text in facts if text]))
+            blocks.append(Facts("The search", [(name, text) for name, text in facts if text], is_detail=bool(blocks)))
         lead = "Every level, range and pair was tried. A cell is listed only if chance cannot explain it."
         yield Section("Where it is wrong", lead, blocks)
 
@@ -184,7 +184,7 @@ def _heat_maps(model: str, cells: Sequence[Cell]) -> Iterator[HeatMap]:
             grid.relative,
             formats.RATIO,
             centre=1,
-            reach=max(abs(cell.relative - 1) for cell in own),
+            reach=max(abs((cell.relative or 0.0) - 1) for cell in own),
             marked=[
                 (grid.rows.index(cell.level), grid.columns.index(cell.other_level))
                 for cell in own

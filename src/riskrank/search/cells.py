@@ -78,7 +78,7 @@ def _scan(
             if (actual - corrected) ** 2 <= (best[0] + cost) * dispersion * _variance(actual, corrected, total):
                 continue
             expected = (strip[EXPECTED, stop] - strip[EXPECTED, start]) * scale
-            is_thin = min(expected, total - expected) < least_expected * (1 - _TIE)
+            is_thin = min(max(expected, actual / 2), total - expected) < least_expected * (1 - _TIE)
             if is_thin or (actual - expected) * (actual - corrected) <= 0:
                 continue
             squares = strip[SQUARES, stop] - strip[SQUARES, start]

@@ -28,7 +28,8 @@ def grid_around(axes: tuple[Axis, Axis], runs: tuple[slice, slice], table: Float
 
     def relative(row: slice, column: slice) -> float | None:
         due = expected[row, column].sum()
-        return float(table[row, column, ACTUAL].sum() / due) if due >= _LEAST_SHOWN * least_expected else None
+        actual = table[row, column, ACTUAL].sum()
+        return float(actual / due) if due > 0 and max(due, actual / 2) >= _LEAST_SHOWN * least_expected else None
 
     return Grid(
         [axes[0].describe(run.start, run.stop) for run in down],

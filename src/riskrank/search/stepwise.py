@@ -15,7 +15,7 @@ from riskrank.inference.relative import Relative, relative, relative_p
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats, Numbers, Rows
 from riskrank.ranking.walk import Attachment, Slice, walk
-from riskrank.records import Record
+from riskrank.records import Record, Value
 from riskrank.search.axes import Axis
 from riskrank.search.cells import ACTUAL, CORRECTED, EXPECTED, SQUARES, Candidate, worst_cell
 from riskrank.search.grids import Grid, grid_around
@@ -25,7 +25,7 @@ from riskrank.threads import in_parallel
 
 MOST_CELLS = 10
 LEAST_CLAIMS = 30
-"""That a cell must be expected to have."""
+"""A cell must expect so many, or else have twice as many."""
 _LARGEST_TIE = 3
 """Rows with equal predictions may be one policy if together they expect fewer claims than this."""
 _MOST_STEPS = 14
@@ -49,9 +49,10 @@ class Cell(Record):
     expected: float
     excess: float
     """The actual less the expected, once the expected is brought to the portfolio's total."""
-    relative: float
-    relative_low: float
-    relative_high: float
+    relative: Value
+    """None if nothing was expected."""
+    relative_low: Value
+    relative_high: Value
     p: float
     """Adjusted for the number of cells."""
     grid: Grid | None
@@ -233,7 +234,8 @@ class _Search:
         if is_new and abs(step.relative.value - 1) >= self._evidence.least_gap * (2 if crossing[1] else 1):
             self._listed.append(step)
         self.steps.append(step)
-        return len(self.steps) < _MOST_STEPS and len(self._listed) < MOST_CELLS
+        can_be_corrected = step.sums[EXPECTED] > 0
+        return bool(can_be_corrected) and len(self.steps) < _MOST_STEPS and len(self._listed) < MOST_CELLS
 
     def cells(self, rows: Rows) -> list[Cell]:
         """Those that still hold if repeated rows are one policy, the largest excess or shortfall first."""
@@ -241,7 +243,7 @@ class _Search:
         if steps and "cluster" not in rows.columns:
             key, actual, level = self._key, self._evidence.actual, steps[0].level
             rows = rows.select(unique([key, actual, "exposure", "count"], _columns_of(steps)))
-            suspects = [Suspect(step.holds, step.sums[ACTUAL] / step.sums[EXPECTED]) for step in steps]
+            suspects = [Suspect(step.holds, step.sums[ACTUAL] / (step.sums[EXPECTED] or np.inf)) for step in steps]
             largest_tie = _LARGEST_TIE / LEAST_CLAIMS * self._least_expected / level
             steps = list(map(_Step.with_squares, steps, squares_with_repeats(rows, suspects, key, actual, largest_tie)))
         cells = [self._cell(step) for step in steps if step.p < self._evidence.alpha]

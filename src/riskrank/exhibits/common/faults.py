@@ -13,13 +13,15 @@ def treatment(result: Result) -> str:
     return f", {CAPPED_WORDS if result.settings.cap else POOLED_WORDS}"
 
 
-def fault_words(target: Target, relative: float) -> str:
-    """The gap is a share of the prediction.
+def fault_words(target: Target, relative: float | None) -> str:
+    """The gap is a share of the prediction. A ``relative`` of None stands for an actual where none was expected.
 
     >>> from riskrank.targets import EVENT, FREQUENCY
     >>> fault_words(FREQUENCY, 1.39), fault_words(EVENT, 0.61)
     ('underpriced by 39%', 'PD too high by 39%')
     """
+    if relative is None:
+        return f"{'PD' if target.is_events else target.title} at zero" if target.is_credit else "priced at zero"
     if target.is_credit:
         direction = f"{'PD' if target.is_events else target.title} too {'low' if relative > 1 else 'high'}"
     else:

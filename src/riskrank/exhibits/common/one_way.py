@@ -1,5 +1,6 @@
 """The one-way chart and table of a pricing review: exposure, the actual rate and every model's, level by level."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,9 +19,10 @@ from riskrank.records import Value
 from riskrank.report import drawing, formats
 from riskrank.report.blocks import Column, ReportTable
 from riskrank.report.charts import focused
-from riskrank.report.drawing import Axis, Chart, Series
+from riskrank.report.drawing import Axis, Chart, Series, marker_pen
 
-_JUDGED = drawing.Pen(drawing.GREY, 1.25, (2, 3), "cross")
+_OBSERVED = drawing.Pen(drawing.GREY, marker="cross")
+_IN_ORDER = re.compile(r"(up to |under |over )?-?\d|\(missing\)")
 
 
 class Segment(Part, kw_only=True):
@@ -28,7 +30,7 @@ class Segment(Part, kw_only=True):
 
     expected: Value = None
     judged_rate: Value = None
-    """For money, the actual rate with the large losses pooled or capped."""
+    """For money, the actual rate with the large losses pooled, or capped and brought back to the total."""
     premium: Value = None
     loss_ratio: Value = None
     credibility: Value = None
@@ -64,14 +66,17 @@ def own_dispersion(judged: Judged, sums: LevelSums, due: Floats) -> Floats:
 
 def one_way_figures(portfolio: Portfolio, model: Model, found: Estimates, sums: LevelSums) -> dict[str, Floats]:
     """What a ``Segment`` adds to a part, for every level."""
-    figures = {"judged_rate": over(sums.judged, found.study.totals.exposure)} if portfolio.target.is_money else {}
+    figures, judged = {}, judged_losses(portfolio)
+    if judged.words and judged.total > 0:
+        rescaled = sums.judged * found.study.ledger[0].sum() / judged.total
+        figures["judged_rate"] = over(rescaled, found.study.totals.exposure)
     if sums.premium is not None:
         figures["premium"] = sums.premium
         if portfolio.target.is_money:
             figures["loss_ratio"] = over(found.study.ledger[0], sums.premium)
     if model.no_rates:
         return figures
-    judged, figures["expected"] = judged_losses(portfolio), found.study.weighted_sum(model.key)
+    figures["expected"] = found.study.weighted_sum(model.key)
     if not found.no_claim_limits and judged.total > 0:
         due = figures["expected"] * judged.total / figures["expected"].sum()
         figures["credibility"] = credibility(sums.judged, due, own_dispersion(judged, sums, due))
@@ -80,31 +85,47 @@ def one_way_figures(portfolio: Portfolio, model: Model, found: Estimates, sums: 
 
 
 def one_way_chart(view: View, column: str, models: Mapping[str, Sequence[Segment]], shown: Sequence[str]) -> Chart:
-    at, totals = range(len(shown)), [row.totals for row in next(iter(models.values()))]
+    at, first = range(len(shown)), next(iter(models.values()))
     rated = {model: rows for model, rows in models.items() if any(row.expected is not None for row in rows)}
-    series = [
-        Series(
-            model, drawing.marker_pen(view.result.models.index(model)), at, [_per_exposure(row, 1.0) for row in rows]
-        )
+    width = 1.75 if all(map(_IN_ORDER.match, shown)) else 0  # A line between labels would suggest a trend.
+    predicted = [
+        Series(model, marker_pen(view.result.models.index(model), width), at, [_per_exposure(row, 1) for row in rows])
         for model, rows in rated.items()
     ]
-    # The limits of A/E times the expected are those of the actual.
-    first = next(iter(rated.values()), [])
-    limits = ([_per_exposure(row, getattr(row.measures[LEVEL], end)) for row in first] for end in ("low", "high"))
-    judged = [row.judged_rate for row in next(iter(models.values()))]
-    if any(judged):
-        series.append(Series(f"Actual{treatment(view.result)}", _JUDGED, at, judged))
     chart = Chart(
         f"{view.words.rate} by {column}",
-        "Each model's rate should lie within the 95% interval of the actual, most of all where the bars are tall."
+        "Each model's rate should lie within the 95% interval, most of all where the bars are tall."
         if rated
         else "The bars show how much lies behind each rate.",
         Axis(column, labels=shown),
         Axis(view.words.rate, view.words.percent),
-        [*series, Series("Actual", drawing.ACTUAL, at, [each.rate for each in totals], *limits)],
-        Series(view.words.exposure, drawing.SHADE, at, [each.exposure for each in totals]),
+        [*predicted, *_actual_series(view, next(iter(rated.values()), first))],
+        Series(view.words.exposure, drawing.SHADE, at, [row.totals.exposure for row in first]),
     )
     return focused(chart)
+
+
+def _actual_series(view: View, rows: Sequence[Segment]) -> list[Series]:
+    """The limits of an A/E times the expected are those of the actual.
+
+    For money they go on the pooled or capped rate, since those of the observed one would flatten the chart.
+    """
+    at, observed = range(len(rows)), [row.totals.rate for row in rows]
+    if not any(row.judged_rate and row.relative for row in rows):
+        limits = ([_per_exposure(row, getattr(row.measures[LEVEL], end)) for row in rows] for end in ("low", "high"))
+        return [Series("Actual", drawing.ACTUAL, at, observed, *limits)]
+
+    def limit(row: Segment, end: str) -> Value:
+        if not (row.judged_rate and row.relative and row.relative.value) or getattr(row.relative, end) is None:
+            return None
+        return float(row.judged_rate * getattr(row.relative, end) / row.relative.value)
+
+    name = f"Actual, {'capped, rescaled' if view.result.settings.cap else 'pooled'}"
+    limits = ([limit(row, end) for row in rows] for end in ("low", "high"))
+    return [
+        Series("Actual", _OBSERVED, at, observed),
+        Series(name, drawing.ACTUAL, at, [row.judged_rate for row in rows], *limits),
+    ]
 
 
 def _per_exposure(row: Segment, ratio: Value) -> Value:
