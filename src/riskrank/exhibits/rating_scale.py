@@ -128,7 +128,7 @@ class RatingScale(Exhibit):
             "The index is 0 when all grades are equally full, and 1 when one holds everything. A small p means that "
             "the coefficient of variation (CV) of their shares has risen."
         )
-        table = ReportTable("Concentration", columns, [meaning, test.reason or ""])
+        table = ReportTable("Concentration", columns, [meaning, test.reason or ""], is_detail=test.p is None)
         yield Section(SECTION, "How the portfolio fills its grades.", [table])
 
     def tables(self, view: View) -> dict[str, ResultTable]:

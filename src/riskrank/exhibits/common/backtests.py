@@ -145,12 +145,14 @@ def table_of_tests(tests: Tests) -> ResultTable:
 
 
 def report_of_tests(tests: Tests, labels: Mapping[str, str], more_notes: Sequence[str] = ()) -> ReportTable:
-    """A row for each test. Those that could not be run say why in a note."""
-    rows = [(model, labels[name], test) for model, own in tests.items() for name, test in own.items()]
+    """A row for each test that was run. The others say why not in a note."""
+    every = [(model, labels[name], test) for model, own in tests.items() for name, test in own.items()]
+    rows = [(model, label, test) for model, label, test in every if not test.reason] or every
     not_run: dict[str, dict[str, None]] = defaultdict(dict)
-    for _, label, test in rows:
+    for model, label, test in every:
         if test.reason:
-            not_run[test.reason][label] = None
+            is_shared = all(other.reason == test.reason for _, name, other in every if name == label)
+            not_run[test.reason][label if is_shared else f"{label} ({model})"] = None
     columns = [
         Column("Model", [model for model, _, _ in rows]),
         Column("Test", [label for _, label, _ in rows]),
@@ -159,7 +161,7 @@ def report_of_tests(tests: Tests, labels: Mapping[str, str], more_notes: Sequenc
         Column("p", [p_cell(test) for *_, test in rows]),
     ]
     notes = [f"A small p is evidence against the model. {MARKS['amber']} fails at {SINGLE_TEST:.0%}."]
-    notes += [f"{'; '.join(names)}: {reason}" for reason, names in not_run.items()]
+    notes += [f"Not run: {'; '.join(names)}. {reason}" for reason, names in not_run.items()]
     return ReportTable("Tests", columns, [*notes, *more_notes], keys=2)
 
 
