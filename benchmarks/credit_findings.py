@@ -10,9 +10,9 @@ import sys
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from riskrank.exhibits.common.backtests import ADJUSTED_TEST, is_below
-from riskrank.exhibits.common.pools import tested_pools
-from riskrank.exhibits.common.rating import Grade, GradeSums, tested_grades
+from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, is_below
+from riskrank.exhibits.credit.pools import tested_pools
+from riskrank.exhibits.credit.rating import Grade, GradeSums, tested_grades
 from riskrank.exhibits.default_history import long_run_findings, tested_history
 from riskrank.exhibits.migration import tested_moves
 from riskrank.exhibits.rating_scale import inversions_among, tested_concentration

@@ -6,7 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from riskrank.exhibits.common.backtests import (
+from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, RATES, Exhibit, Need, PerModel
+from riskrank.exhibits.common.findings import Finding, first_few, passed, warning
+from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
+from riskrank.exhibits.common.view import View, labels, numbers
+from riskrank.exhibits.credit.backtests import (
     ADJUSTED_TEST,
     Tested,
     ignored_options,
@@ -15,9 +20,7 @@ from riskrank.exhibits.common.backtests import (
     p_cell,
     status_column,
 )
-from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, RATES, Exhibit, Need, PerModel
-from riskrank.exhibits.common.findings import Finding, first_few, passed, warning
-from riskrank.exhibits.common.rating import (
+from riskrank.exhibits.credit.rating import (
     MOST_CROSSED,
     PORTFOLIO,
     Grade,
@@ -29,9 +32,6 @@ from riskrank.exhibits.common.rating import (
     order_of,
     tested_grades,
 )
-from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
-from riskrank.exhibits.common.view import View, labels, numbers
 from riskrank.inference.intervals import lower_tail
 from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING

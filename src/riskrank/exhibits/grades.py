@@ -6,9 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from riskrank.exhibits.common.backtests import (
-    ADJUSTED_TEST,
-    SINGLE_TEST,
+from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, Exhibit, PerModel
+from riskrank.exhibits.common.findings import Finding, in_words
+from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.tables import ResultTable, rows_by_model
+from riskrank.exhibits.common.view import View, labels, numbers
+from riskrank.exhibits.credit.backtests import (
     Tested,
     against_initial,
     fall_findings,
@@ -19,9 +22,8 @@ from riskrank.exhibits.common.backtests import (
     table_of_tests,
     unweighted_note,
 )
-from riskrank.exhibits.common.exhibit import EVENTS, OUTCOME, Exhibit, PerModel
-from riskrank.exhibits.common.findings import Finding, first_few, in_words, note, passed, warning
-from riskrank.exhibits.common.rating import (
+from riskrank.exhibits.credit.grade_findings import by_convention, low_grades
+from riskrank.exhibits.credit.rating import (
     GRADES,
     PORTFOLIO,
     SECTION,
@@ -35,9 +37,6 @@ from riskrank.exhibits.common.rating import (
     order_of,
     tested_grades,
 )
-from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, rows_by_model
-from riskrank.exhibits.common.view import View, labels, numbers
 from riskrank.exhibits.default_history import DefaultHistory
 from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.estimates import Estimates
@@ -45,7 +44,6 @@ from riskrank.inference.study import Study
 from riskrank.inputs.wording import counted
 from riskrank.measures import credit
 from riskrank.measures.roc import AUC
-from riskrank.portfolio import thresholds
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.rows import Batch
 from riskrank.records import Estimate, Record
@@ -53,7 +51,6 @@ from riskrank.report import charts
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.drawing import Chart
 from riskrank.report.formats import percentages
-from riskrank.settings import Settings
 
 UPPER_PD_LEVEL = 0.9
 LOW_DEFAULTS = 20
@@ -67,14 +64,6 @@ _TESTS = {
     "reference_auc": "Fall in the AUC on the predictions",
     "reference_auc_on_grades": "Fall in the AUC on the grades",
 }
-_CREDIT_BANDS = (
-    (0.2, "below weak"),
-    (0.3, "weak"),
-    (0.4, "between weak and useful"),
-    (0.5, "useful"),
-    (0.6, "between useful and strong"),
-    (1.0, "strong"),
-)
 
 
 class CreditTests(Record):
@@ -125,14 +114,14 @@ class Grades(Exhibit):
         for model, own in self.credit.items():
             measures, tests = result[Ranking].measures[model], own.tests()
             if not ignored_options(settings):
-                yield from _low_grades(model, self.grades.get(model, []), settings)
-            forms = {
-                "AUC on the predictions": (measures["auc"], tests["reference_auc"]),
-                "AUC on the grades": (own.auc_on_grades, tests["reference_auc_on_grades"]),
-            }
+                yield from low_grades(model, self.grades.get(model, []), settings)
+            forms: dict[str, tuple[Estimate | None, Tested]] = {}
+            forms["AUC on the predictions"] = measures["auc"], tests["reference_auc"]
+            if model == result.champion:  # The grades are not a challenger's doing.
+                forms["AUC on the grades"] = own.auc_on_grades, tests["reference_auc_on_grades"]
             yield from fall_findings(model, forms)
             if settings.field and (accuracy := measures["accuracy_ratio"].value) is not None:
-                yield _by_convention(model, accuracy)
+                yield by_convention(model, accuracy)
         yield from unweighted_note(settings, "The grade table and the tests of PD, concentration and migration")
 
     def sentence(self, result: Result) -> str | None:
@@ -243,11 +232,10 @@ def _tests(
 ) -> CreditTests:
     whole, baseline, no_grades = sums.pooled(), portfolio.baseline, Tested.not_run(GRADES.otherwise)
     history = result[DefaultHistory].history.get(model.name)
+    over_grades = partial(credit.hosmer_lemeshow, *sums.counts(model))
     tests = {
         "normal": history.normal if history else Tested.not_run("No --period was given."),
-        "hosmer_lemeshow": Tested.of(lambda: credit.hosmer_lemeshow(*sums.counts(model)))
-        if auc_on_grades
-        else no_grades,
+        "hosmer_lemeshow": Tested.of(over_grades) if portfolio.book.grade else no_grades,
         "spiegelhalter": Tested.of(lambda: credit.spiegelhalter(whole.brier_excess[0], whole.brier_variance[0])),
     }
     if model.no_rates:
@@ -271,9 +259,8 @@ def _tests(
         **whole.balances(portfolio),
     )[0]
     stored = {name: None if test.reason else test for name, test in tests.items() if name != "jeffreys"}
-    return CreditTests(
-        row, auc_on_grades, **stored, not_run={name: test.reason for name, test in tests.items() if test.reason}
-    )
+    reasons = {name: test.reason for name, test in tests.items() if test.reason}
+    return CreditTests(row, auc_on_grades, **stored, not_run=reasons)
 
 
 def _auc_on_grades(portfolio: Portfolio, grades: Sequence[int], ranks: Sequence[float]) -> Estimate:
@@ -287,50 +274,8 @@ def _auc_on_grades(portfolio: Portfolio, grades: Sequence[int], ranks: Sequence[
         rank = rank_of[batch[column].astype(np.intp)]
         return {"rank": rank} | {name: batch[name] * (rank >= 0) for name in amounts}
 
-    rows = portfolio.rows.select([*portfolio.unit_columns, column]).extend(
-        ranked, [column, *amounts], ["rank", *amounts]
-    )
+    rows = portfolio.rows.select([*portfolio.unit_columns, column])
+    rows = rows.extend(ranked, [column, *amounts], ["rank", *amounts])
     study = Study(rows.select([*portfolio.unit_columns, "rank"]), portfolio.conventions)
     study.run({"rank": [AUC]}, names={"rank": "grade"})
     return Estimates(study, no_intervals=portfolio.grouped).estimate("rank", AUC)
-
-
-def _low_grades(model: str, grades: Sequence[Grade], settings: Settings) -> Iterator[Finding]:
-    low = [grade for grade in grades if grade.is_too_low]
-    singly = [grade.grade for grade in grades if grade.status in ("amber", "red") and not grade.is_too_low]
-    test = governing_test(settings)
-    if low:
-        named = first_few([f"{grade.grade} ({grade.rates_in_words})" for grade in low])
-        message = (
-            f"Defaults exceed the PD of {model} in {'grade' if len(low) == 1 else 'grades'} {named}, by the {test} "
-            f"test at {ADJUSTED_TEST.alpha:.0%} adjusted for the number of grades."
-        )
-        if singly:
-            message += f" Taken singly at {SINGLE_TEST:.0%}, it also fails in {first_few(singly)}."
-        if settings.correlation:
-            message += f" A bad year does not explain that, at an asset correlation of {settings.correlation:g}."
-            advice = "Review the long-run PD of those grades."
-        else:
-            message += " That is true of the defaults observed, and does not show that a long-run PD is wrong."
-            advice = (
-                "If the PD is meant for this window, find the cause. If it is a long-run PD, pass --correlation, "
-                "which allows for good and bad years."
-            )
-        yield warning("grade_pd_too_low", model, message, advice, sum(grade.excess for grade in low))
-    elif singly:
-        message = (
-            f"Taken singly at {SINGLE_TEST:.0%}, the PD of {model} fails the {test} test in {first_few(singly)}. "
-            f"No gap is both material and clear at {ADJUSTED_TEST.alpha:.0%} adjusted for the number of grades."
-        )
-        yield note("grade_fails_singly", model, message, "See whether the same grades fail at the next review.")
-    elif any(grade.status for grade in grades):
-        yield passed("grade_pd_too_low", model, f"No grade fails the {test} test.")
-
-
-def _by_convention(model: str, accuracy: float) -> Finding:
-    if accuracy > thresholds.LEAKING_ACCURACY_RATIO:
-        message = f"An accuracy ratio of {accuracy:.3f} for {model} is unusually high in consumer credit."
-        return warning("possible_leakage", model, message, "Check that no input was recorded after the default.")
-    words = next(words for limit, words in _CREDIT_BANDS if accuracy < limit)
-    message = f"By consumer-credit convention, the accuracy ratio of {model} ({accuracy:.3f}) is {words}."
-    return note("credit_band", model, message)

@@ -1,29 +1,28 @@
 """Realised loss given default, or conversion factors, against their estimates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
-from riskrank.exhibits.common.backtests import (
+from riskrank.exhibits.common.exhibit import OUTCOME, RATES, Exhibit, Need, PerModel
+from riskrank.exhibits.common.findings import Finding, first_few, in_words, passed, warning
+from riskrank.exhibits.common.result import Result
+from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
+from riskrank.exhibits.common.view import View, estimates, labels
+from riskrank.exhibits.credit.backtests import (
     ADJUSTED_TEST,
     Tested,
     against_initial,
     fall_findings,
     ignored_options,
     is_below,
-    marks_explained,
     report_of_tests,
-    status_column,
     table_of_tests,
     unweighted_note,
 )
-from riskrank.exhibits.common.exhibit import OUTCOME, RATES, Exhibit, Need, PerModel
-from riskrank.exhibits.common.findings import Finding, first_few, in_words, passed, warning
-from riskrank.exhibits.common.pools import SEGMENT_NAMES, Pool, pooling_of
-from riskrank.exhibits.common.result import Result
-from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
-from riskrank.exhibits.common.view import View, estimates, labels, numbers
+from riskrank.exhibits.credit.pool_blocks import pools_chart, pools_tables, segments_map, segments_table
+from riskrank.exhibits.credit.pools import SEGMENT_NAMES, LgdReview, pooling_of
 from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.study import OUTCOME as OUTCOME_COLUMN
@@ -32,31 +31,14 @@ from riskrank.measures.lgd import GENERALISED_AUC, NO_T
 from riskrank.measures.lorenz import NORMALIZED_GINI
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.rows import Batch
-from riskrank.records import Difference, Estimate, Record
-from riskrank.report import drawing
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
-from riskrank.report.drawing import Axis, Chart, HeatMap, Series
-from riskrank.report.formats import FINE, FRACTION, P_VALUE, PERCENT, WHOLE
+from riskrank.report.formats import FINE, FRACTION, P_VALUE
 
 _TESTS = {
     "t": "t-test, portfolio",
     "reference_auc": "Fall in the generalised AUC",
     "reference_auc_on_pools": "Fall in the generalised AUC on the pools",
 }
-
-
-class LgdReview(Record):
-    pooled_by: str
-    pools: list[Pool]
-    """Lowest estimate first."""
-    portfolio: Pool
-    segments: list[list[int]]
-    """Facilities by the segment of their estimate, and then of their realised value."""
-    auc_on_pools: Estimate
-    loss_capture: Estimate
-    loss_capture_gain: Difference | None
-    """Over the champion's."""
-    tests: dict[str, Tested]
 
 
 class Lgd(Exhibit):
@@ -97,9 +79,9 @@ class Lgd(Exhibit):
         for at, (model, review) in enumerate(self.lgd.items()):
             blocks += [
                 Figure(chart, is_detail=at > 0)
-                for chart in (_pools_chart(view, model, review), _heat_map(model, review))
+                for chart in (pools_chart(view, model, review), segments_map(model, review))
             ]
-            blocks += [*_pools_tables(view, model, review, is_detail=at > 0), _segments_table(model, review)]
+            blocks += [*pools_tables(view, model, review, is_detail=at > 0), segments_table(model, review)]
         blocks += [self._ranking_table(view), report_of_tests(self._tests(view.result), _TESTS)]
         yield Section("Pools and tests", "Estimates are tested against the values that were realised.", blocks)
 
@@ -127,9 +109,9 @@ class Lgd(Exhibit):
         return {
             "pools": ResultTable(
                 rows_by_model({model: [*review.pools, review.portfolio] for model, review in reviews}),
-                lambda: [_pools_chart(view, *each) for each in reviews],
+                lambda: [pools_chart(view, *each) for each in reviews],
             ),
-            "lgd_segments": ResultTable(segments, lambda: [_heat_map(*each) for each in reviews]),
+            "lgd_segments": ResultTable(segments, lambda: [segments_map(*each) for each in reviews]),
             "measures": ResultTable(measures),
             "comparisons": ResultTable(gains),
             "tests": table_of_tests(self._tests(view.result)),
@@ -218,69 +200,3 @@ def _too_low(model: str, review: LgdReview) -> Iterator[Finding]:
         )
     elif whole.p is not None:
         yield passed("lgd_too_low", model, "Realised LGD is not clearly above the estimates, overall or in any pool.")
-
-
-def _pools_chart(view: View, model: str, review: LgdReview) -> Chart:
-    pools = view.some(review.pools, "pools")[0]
-    at, pen = range(len(pools)), drawing.marker_pen(view.result.models.index(model))
-    return Chart(
-        f"Realised and estimated LGD: {model}",
-        "A realised value above the line means that the estimate was too low. The table tests each gap.",
-        Axis(review.pooled_by, labels=[pool.pool for pool in pools]),
-        Axis("Mean LGD", True),
-        [
-            Series("Estimated", pen, at, [pool.estimated for pool in pools]),
-            Series("Realised", drawing.ACTUAL, at, [pool.realised for pool in pools]),
-        ],
-        Series("Facilities", drawing.SHADE, at, [pool.facilities for pool in pools]),
-    )
-
-
-def _heat_map(model: str, review: LgdReview) -> HeatMap:
-    return HeatMap(
-        f"Estimated by realised LGD: {model}",
-        "Facilities in the 12 segments. With a good ranking they lie along the diagonal.",
-        Axis("Realised", labels=SEGMENT_NAMES),
-        Axis("Estimated", labels=SEGMENT_NAMES),
-        "Facilities",
-        [[count or None for count in row] for row in review.segments],
-        WHOLE,
-    )
-
-
-def _pools_tables(view: View, model: str, review: LgdReview, *, is_detail: bool) -> Iterator[ReportTable]:
-    shown, fewer = view.some(review.pools, "pools")
-    rows: Sequence[Pool] = [*shown, review.portfolio]
-    names = labels(review.pooled_by, [row.pool for row in rows])
-    columns = [
-        numbers("Facilities", [row.facilities for row in rows], WHOLE),
-        numbers("Estimated", [row.estimated for row in rows], PERCENT),
-        numbers("Realised", [row.realised for row in rows], PERCENT),
-        numbers("t", [row.t for row in rows], FRACTION),
-        numbers("p", [row.p for row in rows], P_VALUE),
-        numbers("Adjusted p", [row.adjusted_p for row in rows], P_VALUE),
-        status_column([row.status for row in rows]),
-    ]
-    notes = [
-        "Means by count. A small p means that the estimate is too low.",
-        marks_explained("t", "pools")
-        + " That test adds one full recovery to each pool, in case it was too small to see any.",
-        NO_T if any(row.t is None for row in rows) else "",
-    ]
-    yield ReportTable(f"Pools: {model}", [names, *columns], [*notes, fewer], is_detail=is_detail)
-    if review.portfolio.balance is not None:
-        columns = [
-            numbers("Balance", [row.balance for row in rows]),
-            numbers("Estimated", [row.estimated_by_balance for row in rows], PERCENT),
-            numbers("Realised", [row.realised_by_balance for row in rows], PERCENT),
-        ]
-        notes = ["Means weighted by balance. A negative balance counts as zero.", fewer]
-        yield ReportTable(f"Pools by balance: {model}", [names, *columns], notes, is_detail=is_detail)
-
-
-def _segments_table(model: str, review: LgdReview) -> ReportTable:
-    columns = [numbers(name, counts, WHOLE) for name, *counts in zip(SEGMENT_NAMES, *review.segments, strict=True)]
-    note = "A row for each segment of the estimate, and a column for each of the realised value. Each holds its start."
-    return ReportTable(
-        f"The 12 segments: {model}", [labels("Estimated", SEGMENT_NAMES), *columns], [note], is_detail=True
-    )

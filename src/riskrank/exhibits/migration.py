@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from riskrank.exhibits.common.backtests import SINGLE_TEST, Tested, adjusted, ignored_options, is_below, table_of_tests
 from riskrank.exhibits.common.exhibit import EVENTS, Exhibit, Need
 from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
-from riskrank.exhibits.common.rating import GRADES, MOST_CROSSED, crossed_sums, names_of, order_of
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, labels, numbers
+from riskrank.exhibits.credit.backtests import SINGLE_TEST, Tested, adjusted, ignored_options, is_below, table_of_tests
+from riskrank.exhibits.credit.rating import GRADES, MOST_CROSSED, crossed_sums, names_of, order_of
 from riskrank.measures import credit, ratings
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold

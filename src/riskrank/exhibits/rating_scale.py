@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from riskrank.errors import UndefinedError
-from riskrank.exhibits.common.backtests import Tested, adjusted, ignored_options, is_below, p_cell, table_of_tests
 from riskrank.exhibits.common.exhibit import EVENTS, Exhibit
 from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
-from riskrank.exhibits.common.rating import GRADES, SECTION, grade_sums, names_of, order_of, unrated_names
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, numbers
+from riskrank.exhibits.credit.backtests import Tested, adjusted, ignored_options, is_below, p_cell, table_of_tests
+from riskrank.exhibits.credit.rating import GRADES, SECTION, grade_sums, names_of, order_of, unrated_names
 from riskrank.exhibits.grades import Grades
 from riskrank.measures import credit, ratings
 from riskrank.portfolio.portfolio import Portfolio

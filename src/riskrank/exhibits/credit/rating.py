@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from riskrank.exhibits.common.backtests import ADJUSTED_TEST, adjusted, statuses
 from riskrank.exhibits.common.exhibit import Need
 from riskrank.exhibits.common.view import numbers
+from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, adjusted, statuses
 from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
 from riskrank.measures import credit

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.exhibits.common.backtests import ADJUSTED_TEST, adjusted, statuses
-from riskrank.exhibits.common.rating import PORTFOLIO
+from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, Tested, adjusted, statuses
+from riskrank.exhibits.credit.rating import PORTFOLIO
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.study import Study
 from riskrank.inputs.labels import MISSING
@@ -16,7 +16,7 @@ from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import Levels
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Rows
-from riskrank.records import Estimate, Record, Value, records_of
+from riskrank.records import Difference, Estimate, Record, Value, records_of
 from riskrank.report.blocks import Status
 
 SEGMENT_NAMES = (
@@ -53,6 +53,20 @@ class Pool(Record):
     @property
     def gap_in_words(self) -> str:
         return f"{self.realised:.1%} against {self.estimated:.1%}"
+
+
+class LgdReview(Record):
+    pooled_by: str
+    pools: list[Pool]
+    """Lowest estimate first."""
+    portfolio: Pool
+    segments: list[list[int]]
+    """Facilities by the segment of their estimate, and then of their realised value."""
+    auc_on_pools: Estimate
+    loss_capture: Estimate
+    loss_capture_gain: Difference | None
+    """Over the champion's."""
+    tests: dict[str, Tested]
 
 
 class Pooling(NamedTuple):

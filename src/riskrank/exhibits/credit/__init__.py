@@ -1,0 +1,1 @@
+"""What the exhibits of a credit review have in common."""
