@@ -6,10 +6,12 @@ The books are simulated as counts and sums, and judged by the functions that a v
 """
 
 import sys
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+import riskrank as rr
 from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, is_below
 from riskrank.exhibits.credit.pools import tested_pools
 from riskrank.exhibits.credit.rating import Grade, GradeSums, tested_grades
@@ -82,6 +84,26 @@ def lgd_flag(size, more=0.0, *, plain=False):
     return any(pool.status == "red" and pool.is_material for pool in [*pools, whole])
 
 
+def auc_flag(fall):
+    """Against the true AUC of the grades, plus ``fall``."""
+    initial = rr.auc((1e6 * OBLIGORS * PDS).round(), PDS, trials=1e6 * OBLIGORS) + fall
+    return rr.reference_test(rr.auc, defaults_of(OBLIGORS, PDS)[:, 0], PDS, trials=OBLIGORS, reference=initial).p < 0.05
+
+
+def facilities(count):
+    estimated = random.uniform(0.1, 0.9, count)
+    return random.beta(estimated / 2, (1 - estimated) / 2), estimated
+
+
+@cache
+def true_generalised_auc():
+    return rr.generalised_auc(*facilities(2_000_000))
+
+
+def generalised_auc_flag(fall):
+    return rr.reference_test(rr.generalised_auc, *facilities(300), reference=true_generalised_auc() + fall).p < 0.05
+
+
 ONE_GRADE = np.where(np.arange(12) == 8, 1.6, 1)
 CASES = {
     "`grade_pd_too_low`": {
@@ -99,6 +121,12 @@ CASES = {
         "right long-run PDs, 10 years": lambda: long_run_flag(10),
         "twice the defaults, 10 years": lambda: long_run_flag(10, 2),
         "twice the defaults, 20 years": lambda: long_run_flag(20, 2),
+    },
+    "`below_reference_auc`": {
+        "the reference is the true AUC": lambda: auc_flag(0),
+        "the AUC has fallen by 0.03": lambda: auc_flag(0.03),
+        "the reference is the true generalised AUC, 300 facilities": lambda: generalised_auc_flag(0),
+        "that has fallen by 0.05": lambda: generalised_auc_flag(0.05),
     },
     "`grade_inversion`": {
         "every grade has the same rate": lambda: inversion_flag(np.full(12, 0.03)),
