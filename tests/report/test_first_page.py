@@ -104,7 +104,9 @@ def test_each_kind_of_finding_has_its_turn_within_a_severity():
         *(warning(code, "x", text) for code, text in ("b2", "b3", "b4", "c5")),
         note("d", "x", "6"),
     ]
-    assert [finding.message for finding in gravest(findings, 4)] == ["1", "2", "3", "5"]
+    assert [finding.message for finding in gravest(findings, 4)] == ["1", "2", "5", "3"]
+    findings.append(warning("b", "adopted", "7"))
+    assert [finding.message for finding in gravest(findings, 3, "adopted")] == ["1", "7", "2"]
 
 
 @pytest.mark.parametrize(

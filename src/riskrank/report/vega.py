@@ -14,7 +14,7 @@ from riskrank.report.tooltips import Styles, cell_tooltip, tooltips
 Spec = dict[str, Any]
 
 SANS = "-apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
-_HEIGHT, _TALLEST = 240, 860
+_HEIGHT, _HEIGHT_ON_PAPER, _TALLEST = 240, 175, 860
 _LONGEST_LABEL = 26
 _LETTER = 6
 """The usual width of a label's letter, in pixels."""
@@ -104,9 +104,10 @@ def _plot(chart: Chart, width: int | None, styles: Styles | None) -> Spec:
     for one in sorted(series, key=lambda one: (bool(one.pen.marker), one.pen.colour == INK, one.pen.width)):
         layers += [] if one.pen.is_bar else [_lines(chart, one)]
     layers += [] if styles is None else [_positions(chart, styles)]
-    height = min(_HEIGHT, round(0.52 * width)) if width else _HEIGHT
+    is_on_paper = styles is None
+    height = _HEIGHT_ON_PAPER if is_on_paper else _HEIGHT
     if chart.sideways:
-        height = min(max(len(chart.x.labels) * (12 + 6 * len(series)), _HEIGHT * 2 // 3), _TALLEST)
+        height = min(max(len(chart.x.labels) * (10 + 5 * len(series)), height // 2), _TALLEST)
     # Each chart keeps its own legend when it is joined to another.
     return {"layer": layers, "height": height, "resolve": {"scale": dict.fromkeys(_swatches([]), "independent")}}
 
@@ -119,11 +120,10 @@ def _frame(chart: Chart, width: int | None) -> Spec:
         encoding[x] = _categories(chart.x, width, None if chart.sideways else _MARGIN)
     listed = [one for one in (*chart.drawn, chart.bars) if one and one.name]
     names = [_short(one.name, _LONGEST_LABEL) for one in listed]
-    entry = max(map(len, names), default=0) * _LETTER + _SWATCH
-    in_one_row = sum(len(name) * _LETTER + _SWATCH for name in names)
     # The plot's own width would not do here: it depends on the legend's.
     room = f"({width or 'room'} - {_margin(chart.x) if chart.sideways else _MARGIN})"
-    columns = f"{room} > {in_one_row:.0f} ? 0 : max(1, floor({room} / {entry}))"
+    counts = range(len(names), 1, -1)
+    columns = "".join(f"{room} > {_legend_width(names, count)} ? {count} : " for count in counts) + "1"
     legend = _LEGEND | {"labelExpr": _pick(names), "columns": {"expr": columns}}
     for channel, values in _swatches([one.pen for one in listed]).items() if listed else ():
         scale = {"domain": list(range(len(listed))), "range": values}
@@ -131,6 +131,10 @@ def _frame(chart: Chart, width: int | None) -> Spec:
     point = next((point for one in chart.drawn for point in one.points), Point(0, 0))
     mark = {"type": "point", "opacity": 0, "clip": True, "aria": False}
     return {"data": {"values": [_row(point) | {"key": 0}]}, "mark": mark, "encoding": encoding}
+
+
+def _legend_width(names: Sequence[str], columns: int) -> int:
+    return sum(max(map(len, names[column::columns])) * _LETTER + _SWATCH for column in range(columns))
 
 
 def _swatches(pens: Sequence[Pen]) -> dict[str, list[Any]]:

@@ -41,8 +41,11 @@ def appendix(view: View) -> Section:
             labels("Model", [each.model or "" for each in checks]),
             labels("Check", [each.message for each in checks]),
         ]
-        blocks.append(ReportTable("Checks that passed", columns))
-    blocks += [Facts("Settings that differ from the defaults", settings), ReportTable("Definitions", definitions)]
+        blocks.append(ReportTable("Checks that passed", columns, is_detail=True))
+    blocks += [
+        Facts("Settings that differ from the defaults", settings, is_detail=True),
+        ReportTable("Definitions", definitions, is_detail=True),
+    ]
     lead = (
         f"Intervals are at 95%. The report lists no {unit}, but the largest loss, the extreme predictions and a very "
         f"small segment can each be one {unit}'s. It claims compliance with no regulation."

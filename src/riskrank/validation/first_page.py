@@ -75,14 +75,16 @@ def headline(view: View) -> ReportTable:
     )
 
 
-def gravest(findings: Sequence[Finding], most: int) -> list[Finding]:
-    """In their own order. Within a severity, each kind of finding has its turn before any comes again."""
-    seen: Counter[str] = Counter()
+def gravest(findings: Sequence[Finding], most: int, adopted: str | None = None) -> list[Finding]:
+    """By severity. Within one, those of a model that is passed over come last, and each kind has its turn."""
+    seen: Counter[tuple[str, bool]] = Counter()
     turns = []
     for place, finding in enumerate(findings):
-        turns.append((get_args(Severity).index(finding.severity), seen[finding.code], place))
-        seen[finding.code] += 1
-    return [findings[place] for place in sorted(place for *_, place in sorted(turns)[:most])]
+        is_passed_over = adopted is not None and finding.model not in (adopted, None)
+        kind = finding.code, is_passed_over
+        turns.append((get_args(Severity).index(finding.severity), is_passed_over, seen[kind], place))
+        seen[kind] += 1
+    return [findings[place] for *_, place in sorted(turns)[:most]]
 
 
 def joined(blocks: Sequence[Block]) -> list[Block]:

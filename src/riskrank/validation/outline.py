@@ -111,7 +111,7 @@ def _findings(view: View, evidence: Mapping[str | None, str], most: int) -> tupl
     if not every:
         return Remarks(_FINDINGS, [Remark("None", "good", "No check raised a finding.")]), []
     others = [finding for finding in every if finding.exhibit != Rules.key()]
-    first = first_page.gravest(others, most)
+    first = first_page.gravest(others, most, view.result[Verdicts].adopt)
     remarks = [remark(finding) for finding in first]
     if left := Counter(finding.severity for finding in others) - Counter(finding.severity for finding in first):
         counts = ", ".join(f"{count:,} {severity}{'s' * (count > 1)}" for severity, count in left.items())

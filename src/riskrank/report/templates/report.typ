@@ -38,7 +38,7 @@
 #show regex("[✓▲✕]"): set text(font: "DejaVu Sans Mono")
 #show heading.where(level: 1): it => block(above: 10pt, below: 10pt, text(22pt, fitted(it.body.text)))
 #show heading.where(level: 2): it => block(
-  above: 24pt, below: 7pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 8pt), text(15pt, accent, it.body),
+  above: 20pt, below: 7pt, sticky: true, width: 100%, stroke: (top: 1pt + accent), inset: (top: 8pt), text(15pt, accent, it.body),
 )
 
 #let panel(columns, source, first) = {
@@ -68,7 +68,7 @@
   table(
     columns: strips.map(strip => strip.width * 1fr),
     align: strips.map(strip => if strip.numeric and not strip.quiet { right } else { left }),
-    inset: (x, _) => (left: if x > 0 and (strips.at(x).quiet or not strips.at(x).numeric) { 6pt } else { 2pt }, right: 2pt, y: if large { 5.5pt } else { 3.8pt }),
+    inset: (x, _) => (left: if x > 0 and (strips.at(x).quiet or not strips.at(x).numeric) { 6pt } else { 2pt }, right: 2pt, y: if large { 5.5pt } else { 3.3pt }),
     stroke: (_, y) => (bottom: if y == 1 { 0.7pt + ink } else if y > 1 { 0.4pt + rule }),
     // The title is part of the header, so that it is repeated on each page.
     table.header(
@@ -134,7 +134,7 @@
   facts(source.title, source.facts)
 }
 
-#let lay(rows, anchors, gap: 17pt) = for row in rows {
+#let lay(rows, anchors, gap: 15pt) = for row in rows {
   let halves = row.len() > 1 or row.first().at("narrow", default: false)
   let drawn = row.map(source => draw(source, anchors))
   block(above: gap, width: 100%, breakable: not halves or row.any(is-long), {
@@ -208,6 +208,13 @@
 #for part in data.parts {
   pagebreak(weak: true)
   on-one-page(first-page(part) + if not data.is_pack { sign-off })
+}
+
+#for part in data.parts {
+  if data.is_pack {
+    pagebreak(weak: true)
+    heading(level: 1, part.title + ": evidence")
+  }
   lay(part.figures, part.anchors)
   chapters(part.front, part.anchors)
 }

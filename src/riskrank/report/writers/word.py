@@ -30,6 +30,10 @@ def content(result: Reportable) -> bytes:
         writer.overview()
     for part in document.parts:
         writer.first_page(part)
+    for part in document.parts:
+        if document.is_pack:
+            writer.heading(f"{part.report.title}: evidence", 1, f"{part.anchor}-front")
+        writer.blocks(part.report.figures, part.anchors)
         writer.chapters(part.front, part.anchors)
     for part in document.parts:
         writer.heading(f"{part.report.title}: detail" if document.is_pack else "Detail", 1, f"{part.anchor}-back")
@@ -63,7 +67,6 @@ class _Writer:
         self.blocks([*report.opening, Facts("Particulars", part.particulars)], part.anchors)
         if not self.document.is_pack:
             self.sign_off()
-        self.blocks(report.figures, part.anchors)
 
     def verdict(self, report: Report, style: str) -> Any:
         paragraph = self.paragraph(report.recommendation, style)
@@ -72,11 +75,15 @@ class _Writer:
         return paragraph
 
     def sign_off(self) -> None:
-        self.blocks([Facts("Particulars", self.document.particulars)], {})
+        if self.document.particulars:
+            names, texts = zip(*self.document.particulars, strict=True)
+            widths = [12 + min(len(text), 60) for text in texts]
+            self.paragraph("Particulars", "Caption")
+            self.table([names, texts], widths, ["Cell"] * len(names), headed=True)
         if self.document.signatories:
             self.paragraph("Sign-off", "Caption")
             rows = [(f"\n{role}", f"\n{name}", "", "") for role, name in self.document.signatories]
-            self.table([("Role", "Name", "Signature", "Date"), *rows], [18, 30, 34, 18], ["Remark"] * 4, headed=True)
+            self.table([("Role", "Name", "Signature", "Date"), *rows], [20, 32, 36, 20], ["Cell"] * 4, headed=True)
 
     def chapters(self, chapters: Sequence[Chapter], anchors: Mapping[str, str]) -> None:
         for chapter in chapters:
@@ -101,7 +108,7 @@ class _Writer:
                 self.panels(grid_of(block))
             elif isinstance(block, Facts) and block.facts:
                 self.paragraph(block.title, "Caption")
-                self.table(block.facts, [22, 78], ["Remark"] * 2, headed=False)
+                self.table(block.facts, [24, 84], ["Remark"] * 2, headed=False)
             elif isinstance(block, Remarks) and block.remarks:
                 self.paragraph(block.title, "Caption")
                 self.remarks(block.remarks, anchors)
@@ -119,7 +126,7 @@ class _Writer:
         self.paragraph("", "Note")  # Word would join this table to the next.
 
     def remarks(self, remarks: Sequence[Remark], anchors: Mapping[str, str]) -> None:
-        cells = self.table([(one.tag, one.text) for one in remarks], [13, 87], ["Remark"] * 2, headed=False)
+        cells = self.table([(one.tag, one.text) for one in remarks], [12, 96], ["Remark"] * 2, headed=False)
         for (tag, words), remark in zip(cells, remarks, strict=True):
             _tint(tag, _TONES.get(remark.tone))
             if remark.advice:

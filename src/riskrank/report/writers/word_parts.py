@@ -19,15 +19,15 @@ _STYLES = {
     "Title": (24, INK, True, 0, 6),
     "Heading 1": (20, INK, True, 0, 4),
     "Heading 2": (15, colour(0), True, 18, 3),
-    "Caption": (10.5, INK, True, 11, 3),
+    "Caption": (10.5, INK, True, 9, 2),
     "Footer": (8, GREY, False, 0, 0),
     "Lead": (10, GREY, False, 0, 4),
-    "Verdict": (11, INK, False, 9, 4),
+    "Verdict": (10.5, INK, False, 6, 4),
     "Note": (8.5, GREY, False, 3, 0),
     "Cell": (8.5, INK, None, 2, 2),
     "Number": (8.5, INK, None, 2, 2),
     "Interval": (8, GREY, None, 2, 2),
-    "Remark": (9.5, INK, None, 2, 2),
+    "Remark": (9, INK, None, 2, 2),
 }
 
 

@@ -64,7 +64,8 @@ def _write_blocks(blocks: Sequence[Block], sheet: Sheet) -> None:
                 sheet.prose(note, "note")
         elif isinstance(block, Remarks):
             for remark in block.remarks:
-                sheet.prose(f"{remark.text} {remark.advice}".strip(), "text", remark.tag)
+                words = [remark.text, remark.advice, remark.evidence and f"See {remark.evidence} in the index."]
+                sheet.prose(" ".join(filter(None, words)), "text", remark.tag)
         else:
             for name, text in block.facts:
                 sheet.prose(text, "text", name)
