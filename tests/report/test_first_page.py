@@ -1,5 +1,6 @@
 import io
 import re
+from pathlib import Path
 
 import docx
 import openpyxl
@@ -12,6 +13,7 @@ from riskrank import demo
 from riskrank.exhibits.common.findings import note, problem, warning
 from riskrank.report.writers.terminal import show
 from riskrank.validation.first_page import gravest
+from riskrank.validation.outline import SECTIONS
 
 SETTINGS = """
 file = "data/motor.csv"
@@ -116,3 +118,8 @@ def test_each_kind_of_finding_has_its_turn_within_a_severity():
 def test_an_unknown_section_or_model_is_refused_before_the_input_is_read(tmp_path, option, words):
     with pytest.raises(rr.InputError, match=words):
         rr.validate(tmp_path / "absent.csv", target="event", outcome="y", predicted="p", **option)
+
+
+def test_the_manual_names_every_section():
+    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text("utf-8")
+    assert [name for name in SECTIONS if f"`{name}`" not in manual] == []
