@@ -127,29 +127,26 @@ def summarise_sorted(
 @kernel
 def _hash_pair(keys: Numbers, first: Numbers | None, second: Numbers | None, weights: Numbers | None) -> Floats:
     """The distinct keys and the sums of two weighted columns, as three rows. Empty if the table gets half full."""
-    table, taken = np.empty((1 << _TABLE_BITS, 3)), np.empty(1 << (_TABLE_BITS - 1), np.uint64)
-    for place in range(len(table)):
-        table[place, 0] = np.nan
-    count, last = 0, np.uint64(len(table) - 1)
+    held, sums = np.full(1 << _TABLE_BITS, np.nan), np.empty((1 << _TABLE_BITS, 2))
+    taken, count, last = np.empty(len(held) // 2, np.uint64), 0, np.uint64(len(held) - 1)
     for row in range(len(keys)):
         key = np.float64(keys[row] + 0.0)  # Adding zero turns -0.0 into 0.0.
         bits = key.view(np.uint64)
         at = ((bits ^ (bits >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _TABLE_BITS)
-        while table[at, 0] != key:
-            if not np.isnan(table[at, 0]):
+        while held[at] != key:
+            if not np.isnan(held[at]):
                 at = (at + np.uint64(1)) & last
             elif count == len(taken):
                 return np.empty((3, 0))
             else:
-                table[at, 0], table[at, 1], table[at, 2], taken[count] = key, 0.0, 0.0, at
+                held[at], sums[at, 0], sums[at, 1], taken[count] = key, 0.0, 0.0, at
                 count += 1
         weight = 1.0 if weights is None else 1.0 * weights[row]
-        table[at, 1] += weight if first is None else first[row] * weight
-        table[at, 2] += weight if second is None else second[row] * weight
+        sums[at, 0] += weight if first is None else first[row] * weight
+        sums[at, 1] += weight if second is None else second[row] * weight
     found = np.empty((3, count))
-    for place in range(count):
-        for part in range(3):
-            found[part, place] = table[taken[place], part]
+    for place, at in enumerate(taken[:count]):
+        found[0, place], found[1, place], found[2, place] = held[at], sums[at, 0], sums[at, 1]
     return found
 
 
