@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from riskrank.ranking.ordering import order_by, reordered, scatter
-from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, length_of
+from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, blank_column, length_of
 from riskrank.threads import in_parallel, spans
 
 BATCH_ROWS = 1 << 16
@@ -46,7 +46,7 @@ class MemoryRows:
         return MemoryRows({name: self.data[name] for name in columns}, self.batch_rows)
 
     def extend(self, compute: Callable[[Batch], Batch], reads: Sequence[str], writes: Sequence[str]) -> "MemoryRows":
-        added = {name: np.empty(len(self)) for name in writes}
+        added = {name: blank_column(len(self)) for name in writes}
 
         def fill(span: slice) -> dict[str, str]:
             """Returns the columns that were handed back as they came, each with its source, and leaves them blank."""
@@ -101,7 +101,7 @@ class MemorySlices:
         reads: Sequence[str],
         writes: Sequence[str],
     ) -> tuple[list[Summary], MemoryRows]:
-        kept, added = self.rows.data, {name: np.empty(len(self.rows)) for name in writes}
+        kept, added = self.rows.data, {name: blank_column(len(self.rows)) for name in writes}
         stays_sorted = len(writes) > len(kept) and not self.keeps_places
         if stays_sorted:
             kept = self._sort(self.rows.columns)

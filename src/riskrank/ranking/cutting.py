@@ -7,7 +7,7 @@ import numpy as np
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.pivots import Grid, grid_of, pivots_of, rough_ranks, slots_of
 from riskrank.ranking.prefetching import prefetch
-from riskrank.ranking.rows import Floats, Integers, Numbers
+from riskrank.ranking.rows import Floats, Integers, Numbers, blank_column
 from riskrank.threads import in_parallel, spans
 
 SLICE_ROWS = 1 << 16
@@ -86,7 +86,7 @@ class Cutting:
         ]
 
     def arranged(self, column: Numbers, dtype: type | None = None) -> Numbers:
-        moved = np.empty_like(column, dtype)
+        moved = blank_column(len(column), dtype or column.dtype)
 
         def copy(at: int) -> None:
             _move(self.labels[self._chunks[at]], self._starts[at], column[self._chunks[at]], moved)

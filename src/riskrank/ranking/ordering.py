@@ -7,7 +7,7 @@ from riskrank.ranking.cutting import SLICE_ROWS, Cutting, rough_grid, sorted_pro
 from riskrank.ranking.pivots import rough_ranks
 from riskrank.ranking.pooling import grid_for, slots_in
 from riskrank.ranking.prefetching import prefetch
-from riskrank.ranking.rows import Integers, Numbers
+from riskrank.ranking.rows import Integers, Numbers, blank_column
 from riskrank.ranking.sums import part_of
 from riskrank.threads import in_parallel, spans
 
@@ -59,7 +59,7 @@ def scatter(values: Numbers, rows: Integers, column: Numbers) -> None:
 
 def reordered(column: Numbers, order: Integers) -> Numbers:
     """``column[order]``."""
-    values = np.empty(len(order), column.dtype)
+    values = blank_column(len(order), column.dtype)
     in_parallel(lambda rows: _gather(column, order[rows], values[rows]), spans(len(order), _MOST_UNCUT_ROWS))
     return values
 

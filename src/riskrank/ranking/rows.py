@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -17,6 +17,18 @@ Numbers = NDArray[Any]
 Batch = dict[str, Floats]
 Summary = TypeVar("Summary")
 Context = TypeVar("Context")
+
+_HUGE_PAGE = 1 << 21
+
+
+def blank_column(length: int, dtype: DTypeLike = np.float64) -> Numbers:
+    """As ``np.empty``, on whole huge pages. The odd ends of a long column cost more to touch than all the rest."""
+    size = length * np.dtype(dtype).itemsize
+    if size < _HUGE_PAGE:
+        return np.empty(length, dtype)
+    room = np.empty(size + 2 * _HUGE_PAGE, np.uint8)
+    start = -room.ctypes.data % _HUGE_PAGE
+    return room[start : start + size].view(dtype)
 
 
 def length_of(batch: Batch) -> int:
