@@ -20,7 +20,7 @@ _AHEAD = 16
 def probe_rows(length: int, count: int) -> Integers:
     """Row numbers spread without a period that data could share. They steer the work and never affect an answer."""
     turns = np.arange(count) * 0.6180339887498949
-    return ((turns - np.floor(turns)) * length).astype(np.intp)  # Several times faster than a remainder.
+    return np.asarray((turns - np.floor(turns)) * length, np.intp)  # Several times faster than a remainder.
 
 
 def rough_grid(keys: Numbers, count: int) -> Grid:
