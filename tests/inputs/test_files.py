@@ -204,6 +204,14 @@ def test_saved_pandas_periods(tmp_path, save, unit):
     assert load(tmp_path / "book", period="day").period == load(frame, period="day").period
 
 
+def test_bands_that_pandas_saved(tmp_path):
+    bands = pa.DictionaryArray.from_arrays([1, 0, None, 0], [{"left": 5, "right": 10}, {"left": 10, "right": 20}])
+    table = pa.table(DATA).append_column("band", bands)
+    with pa.ipc.new_file(tmp_path / "book", table.schema) as writer:
+        writer.write(table)
+    assert load(tmp_path / "book", search=True).searched[-1].levels == ("5 to 10", "10 to 20", "(missing)")
+
+
 @pytest.mark.parametrize("label", ["≥50k", "€ zone"])
 def test_valid_utf8_is_read_as_utf8(write, label):
     path = write("loss,exposure,p,region\n" + f"€0.00,1,2,{label}\n" * 3000)

@@ -1,6 +1,7 @@
 """Tables in parts: folders, zip archives and formats with a log."""
 
 import gzip
+import hashlib
 import shutil
 import zipfile
 
@@ -45,6 +46,12 @@ def test_csv_parts(folder, tmp_path):
         assert "files_not_read" not in [note.code for note in book.notes]
     with pytest.raises(InputError, match=r"line 2 of 'part-4\.csv' \('soon'\)"):
         load(folder({"part-4.csv": HEADER + "5,soon,1,1,A\n"}))
+
+
+def test_a_folder_is_hashed_by_its_parts(folder):
+    parts = {"a/0.csv": HEADER + ROWS[0], "b.csv": HEADER + "".join(ROWS[1:])}
+    listing = "".join(f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n" for name, text in parts.items())
+    assert load(folder(parts | {"_SUCCESS": ""})).sha256 == hashlib.sha256(listing.encode()).hexdigest()
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])

@@ -34,6 +34,18 @@ def test_shared_scores_and_outcomes(shared):
         assert validate(scores, **given).to_dict()["models"]["pd"]["measures"]["auc"]["value"] == pytest.approx(5 / 6)
 
 
+def test_a_table_with_its_own_counts_is_no_list_of_claims(join):
+    second, options = "id,ClaimNb\n1,2\n3,1\n", {"target": "frequency", "exposure": "exposure"}
+    with pytest.raises(InputError, match=r"'ClaimNb'.*--claims"):
+        join(second=second, **options)
+    assert join(second=second, **options, claims="ClaimNb").rows.data["actual"].tolist() == [2, 0, 1, 0]
+
+
+def test_claims_are_not_to_be_thinned_out(join):
+    with pytest.raises(InputError, match=r"not 'cause'\. If its rows are claims"):
+        join(**MONEY, exclude="cause=theft")
+
+
 def test_claims_are_summed_and_the_unmatched_counted(join):
     book = join(**MONEY)
     assert book.rows.data["actual"].tolist() == [40, 0, 1000.5, 0]

@@ -1,5 +1,6 @@
 """The types of a table's columns, and the SQL for their cells as text."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,8 @@ from riskrank.inputs.source import WantedColumn
 
 ZONED_TYPES = ("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS")
 
+_BAND = re.compile(r'STRUCT\("left" \w+, "right" \w+\)')
+"""As pandas stores an interval."""
 _TIME_OF_DAY = r"(?i)(T|:|,? +)[0-9]{1,2}:[0-9]{2}.*$"
 
 
@@ -30,7 +33,8 @@ class Cells:
         return kind.partition("(")[0].endswith(("INT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL")) and kind[-1] != "]"
 
     def is_nested_or_binary(self, column: WantedColumn) -> bool:
-        return self.type(column).endswith("]") or self.type(column).startswith(("STRUCT", "MAP", "UNION", "BLOB"))
+        kind = self.type(column)
+        return kind.endswith("]") or (kind.startswith(("STRUCT", "MAP", "UNION", "BLOB")) and not _BAND.fullmatch(kind))
 
     def is_stored_number(self, column: WantedColumn) -> bool:
         return self.is_numeric(column) or self.type(column) == "BOOLEAN"
@@ -39,6 +43,8 @@ class Cells:
         cell, kind = self.table.cell(column.name), self.type(column)
         if kind in ("FLOAT", "DOUBLE"):
             return f"nullif({cell} + 0, 'nan')::VARCHAR"
+        if _BAND.fullmatch(kind):
+            return f"({cell}.left::VARCHAR || ' to ' || {cell}.right::VARCHAR)"
         if column.kind == "day" and kind in ZONED_TYPES:
             return f"timezone('UTC', {cell}::TIMESTAMPTZ)::DATE::VARCHAR"
         if column.kind == "day" and kind.startswith("TIMESTAMP"):

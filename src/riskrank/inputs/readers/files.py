@@ -1,6 +1,7 @@
 """Open a file by what it holds, whatever it is called."""
 
 import hashlib
+import os
 import shutil
 import sys
 import threading
@@ -34,22 +35,28 @@ def stored(name: str, scratch: Path) -> Path:
 
 
 @contextmanager
-def hashing(path: Path) -> Iterator[Callable[[], str | None]]:
-    """Work out a file's SHA-256 beside other work. Leaving the block gives up on it."""
+def hashing(path: Path) -> Iterator[Callable[[], str]]:
+    """Work out a SHA-256 beside other work. Leaving the block gives up on it.
+
+    A folder's is that of the lines that ``sha256sum`` prints for its parts, or for a Delta table's log.
+    """
     left = threading.Event()
 
-    def sha256() -> str | None:
-        if path.is_dir():
-            return None
+    def of_file(file: Path) -> str:
         digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while not left.is_set() and (block := file.read(1 << 20)):
+        with file.open("rb") as content:
+            while not left.is_set() and (block := content.read(1 << 20)):
                 digest.update(block)
         return digest.hexdigest()
 
+    def of_folder(folder: Path) -> str:
+        files = sorted(folder.glob("_delta_log/*.json")) or parts_in(folder).files
+        lines = (f"{of_file(file)}  {file.relative_to(folder).as_posix()}\n" for file in files)
+        return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
+
     with ThreadPoolExecutor(1) as beside:
         try:
-            yield beside.submit(sha256).result
+            yield beside.submit(of_folder if path.is_dir() else of_file, path).result
         finally:
             left.set()
 

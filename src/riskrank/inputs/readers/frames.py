@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from riskrank.errors import InputError
-from riskrank.inputs.readers.arrays import is_simple
+from riskrank.inputs.readers.arrays import is_simple, whole
 from riskrank.inputs.readers.folders import Parts
 from riskrank.inputs.readers.headers import Request
 from riskrank.inputs.readers.numbers import reads_two_ways
@@ -72,6 +72,10 @@ def open_arrow(path: Path, request: Request, connection: Connection, scratch: Pa
             return open_batches(reader.schema, batches, request, connection, scratch)
     except pa.ArrowException as error:
         raise InputError(f"The Arrow file is damaged: {first_line(error)}. Export it again.") from None
+    except TypeError:  # Once pandas has registered its Arrow types, a file with its interval categories will not open.
+        raise InputError(
+            "The Arrow file has a type that cannot be opened. Save bands from pandas.cut as text."
+        ) from None
 
 
 def open_batches(
@@ -111,6 +115,8 @@ def _for_duckdb(column: Any) -> Any:
         return local_timestamp(column)
     if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():  # As Polars writes them.
         return column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
+    if pa.types.is_dictionary(column.type) and pa.types.is_nested(column.type.value_type):  # As pandas.cut makes.
+        return whole(column).dictionary_decode()
     if column.type == pa.string_view() or pa.types.is_decimal256(column.type):
         return column.cast(pa.large_string())
     return column.cast(pa.float32()) if column.type == pa.float16() else column

@@ -1,5 +1,6 @@
 """Two tables become one. Every row of the first is kept, and what matches nothing is counted."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
@@ -18,6 +19,7 @@ Ask = Callable[[str], Sequence[Sequence[Any]]]
 
 UNMATCHED = WantedColumn("unmatched", "(has no match)")
 CAPPED_CLAIMS = WantedColumn(CAPPED, "(capped claims)")
+_NAME_OF_COUNT = re.compile(r"(n|nb|no|num(ber)?)[ _]?(of[ _])?claims|claims?[ _]?(count|cnt|nb)")
 
 
 def counting_claims(settings: Settings) -> Settings:
@@ -115,6 +117,7 @@ class Join:
                 f"Column {quoted(key.name)} has {quoted(first.cell(key))} on both {first.place} and {last.place}, so "
                 f"rows of {self.name} would count twice. The first table needs one row for each key."
             )
+        self._refuse_unnamed_counts(ask)
         names = {column.key: column.name for column in self.wanted}
         summed = {name: self.second.cells[name] for name in self.second.amounts} | {CLAIM_COUNT: "row_count"}
         sums = ", ".join(f"coalesce(sum({summed.get(names.get(key, ''), 0)}), 0)" for key in ("actual", "exposure"))
@@ -133,6 +136,19 @@ class Join:
             float(exposure),
             self.second.cap,
         )
+
+    def _refuse_unnamed_counts(self, ask: Ask) -> None:
+        """A table with one row for each policy and its own count of claims is no list of claims."""
+        counts = [name for name in self.second.table.header if _NAME_OF_COUNT.fullmatch(fold(name))]
+        if (
+            self.settings.claims == CLAIM_COUNT
+            and counts
+            and not ask("SELECT 1 FROM {second} WHERE row_count > 1 LIMIT 1")
+        ):
+            raise InputError(
+                f"Each row of {self.name} would count as one claim, but it has a column {quoted(counts[0])}. "
+                "Name that with --claims."
+            )
 
     def refuse_to_count(self) -> NoReturn:
         raise InputError(

@@ -103,8 +103,11 @@ def _refuse_repeats(table: Relation, named: Sequence[WantedColumn], settings: Se
     for places in connection.sql(repeated).fetchall():
         first, last = map(table.look_up, places)
         others = [column.name for column in named if column.name not in (settings.claims, settings.loss)]
+        remedy = "Keep one row for each key"
+        if others and len(others) < len(named):
+            remedy = f"If its rows are claims, drop the option that names {quoted(others[0])}, or filter the file first"
         raise InputError(
             f"Column {quoted(str(settings.on))} has {quoted(first.cell(WantedColumn('', str(settings.on))))} on both "
             f"{first.place} and {last.place}. Only claims and losses are summed for a key"
-            f"{f', not {quoted(others[0])}' if others else ''}. Keep one row for each key."
+            f"{f', not {quoted(others[0])}' if others else ''}. {remedy}."
         )
