@@ -42,6 +42,11 @@ def with_subtotals(table, rng):
     return np.vstack([np.vstack([rows, [*rows[:, :2].sum(0), rows[0, 2]]])[::step] for rows in groups])
 
 
+def with_one_subtotal(table, rng):
+    start, end = len(table) // 3, len(table) // 2
+    return np.insert(table, rng.choice([start, end]), [*table[start:end, :2].sum(0), table[0, 2]], axis=0)
+
+
 def with_stale_total(table, rng):
     return np.vstack([table, [*(table[:, :2].sum(0) * rng.uniform(0.85, 1.15)).round(), table[0, 2]]])
 
@@ -68,6 +73,7 @@ def main():
         cases = {"sound": table, "sound, in order of exposure": table[table[:, 1].argsort()]}
         if np.count_nonzero(table[:, 0]) >= 60:
             cases |= {"subtotals": with_subtotals(table, rng), "stale total": with_stale_total(table, rng)}
+            cases["one subtotal"] = with_one_subtotal(table, rng)
             if table[:, 1].std() > 0:
                 cases["actual is a rate"] = with_rates(table, rng)
         for name, case in cases.items():

@@ -139,6 +139,17 @@ def test_real_actuals_as_rates(shared, name):
         np.testing.assert_allclose(load(table, **options, actual_as="rate").rows.data["actual"], table[total])
 
 
+def test_rates_of_a_small_book_show_in_their_digits(shared):
+    swedish = real(shared, "ohlsson_holdout.csv").query("claim_count > 0").eval("y = loss / claim_count")
+    with pytest.raises(InputError, match="whole numbers when multiplied by 'claim_count'"):
+        load(swedish, target="severity", loss="y", claims="claim_count", predicted="sev_glm")
+    small = policies(100).round({"loss": 2})
+    with pytest.raises(InputError, match="whole cents when multiplied by 'exposure'"):
+        load(small.eval("loss = loss / exposure"), **PRICE)
+    balances = small.assign(exposure=(small.exposure * 50 + 1).round() * 1000, price=0.01)
+    assert load(balances, **PRICE).row_count == 100
+
+
 def test_average_severities_and_developed_counts():
     table = policies(20_000).query("claims > 0").eval("y = loss / claims").assign(size=1000)
     with pytest.raises(InputError, match="'y' does not grow with 'claims'"):
@@ -190,7 +201,7 @@ def test_real_scores_pass(shared):
     assert "'s100b' is outside 0 to 1 on line 56" in notes(book)["read_as_score"].message
 
 
-@pytest.mark.parametrize("codes", [[0], [-1, -2], [999], [9001, 9002], [-999], [99999]])
+@pytest.mark.parametrize("codes", [[0], [-1, -2], [-1, -99], [1, 4], [8888], [999], [9001, 9002], [-999], [99999]])
 def test_codes_among_points(codes):
     table = loans().assign(pd=lambda table: (850 - 550 * table.pd.rank(pct=True)).round())
     table.loc[: len(codes) - 1, "pd"] = codes
@@ -199,7 +210,7 @@ def test_codes_among_points(codes):
     assert load(table, **EVENT, safer="pd", missing=codes, drop_missing=True).row_count == 400 - len(codes)
 
 
-@pytest.mark.parametrize("stray", [-1, -999, 9999, 1e20])
+@pytest.mark.parametrize("stray", [-1, -9.99, -999, 9999, 1e20])
 def test_a_stray_rate(stray):
     table = policies().assign(size=1000)
     table.loc[6, "rate"] = stray
@@ -293,6 +304,22 @@ def test_totals_are_found_by_arithmetic(layout):
         load(rolled_up(layout), **FREQUENCY)
 
 
+@pytest.mark.parametrize("rows", [3000, 40_000])
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_subtotal_in_the_middle(rows, step):
+    table = policies(rows)
+    table = pd.concat([table, subtotals(table, ["area"])[4:5]]).sort_values("area", kind="stable")[::step]
+    with pytest.raises(InputError, match=r"is a totals row.*--rows policies"):
+        load(table, **FREQUENCY)
+    assert load(table, **FREQUENCY, rows="policies").row_count == rows + 1
+
+
+def test_a_lone_fleet_that_sums_its_neighbours_is_chance():
+    table = pd.DataFrame({"exposure": 1.0, "claims": np.resize([0, 0, 0, 0, 1], 1000), "rate": 0.2})
+    table.loc[500] = 200, 40, 0.2
+    assert load(table, **FREQUENCY).row_count == 1000
+
+
 def test_subtotals_of_grades_and_of_one_column(shared):
     grades = pd.read_csv(shared / "data" / "sp_defaults.csv").assign(pd=0.02)
     years = grades.groupby("year", as_index=False).agg({"obligors": "sum", "defaults": "sum", "pd": "mean"})
@@ -336,6 +363,9 @@ def test_real_books_and_their_summaries_have_no_totals(shared, name):
         ["Nov", "Dec", "Jan"],
         ["Spring 2023", "Autumn 2023"],
         ["9-Nov", "10-Jan"],
+        ["FY99", "FY00"],
+        ["98/99", "00/01"],
+        ["1223", "0124"],
     ],
 )
 def test_periods_of_unknown_order(labels):
@@ -350,6 +380,8 @@ def test_periods_of_unknown_order(labels):
     "labels",
     [
         ("P9", "P10"),
+        ("122023", "012024"),
+        ("2312", "2401"),
         ("H2 2023", "H1 2024"),
         ("2019/20", "2020/21"),
         ("1 before", "2 after"),
@@ -372,6 +404,20 @@ def test_a_column_that_identifies_rows(option):
     with pytest.raises(InputError, match="'loan' has a different value for every row or two"):
         load(table, **EVENT, **{option: "loan"})
     assert load(table, **EVENT, **{option: "loan"}, trials="cases").row_count == 400
+
+
+@pytest.mark.parametrize("options", [{}, {"codes": "policy_id"}, {"codes": "policy_id", "rows": "groups"}])
+@pytest.mark.parametrize(("holders", "rows_each"), [(15, 1), (3000, 1), (250, 12)])
+def test_numbered_policies(options, holders, rows_each):
+    table = policies(holders * rows_each).assign(policy_id=np.arange(holders).repeat(rows_each))
+    with pytest.raises(InputError, match="'policy_id' identifies single policies"):
+        load(table, **PRICE, by="policy_id", **options)
+    assert "policy_id" in dict(load(table, **PRICE, search=True, **options).left_out)
+
+
+def test_a_few_large_clients_are_segments():
+    table = policies().assign(client_id=np.arange(3000) % 15)
+    assert len(load(table, **PRICE, by="client_id").segments[0].levels) == 15
 
 
 def ledger():

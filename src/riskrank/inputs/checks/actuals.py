@@ -14,7 +14,9 @@ from riskrank.ranking.rows import Batch, Floats
 _LEAST_ROWS = 20
 """With fewer actuals, a slope is too easily chance."""
 _NAME_OF_RATE = re.compile(r"(?i)av(g|erage)|mean|sev(erity|\b|_)|freq|pure.?prem|burn|lgd|(\b|_)(rate|per|pp)(\b|_)")
+_LEAST_FRACTIONS = 5
 _LOG_EXPOSURES = np.arange(-40, 81) / 4
+_BINS = len(_LOG_EXPOSURES)
 
 
 def refuse_actual_rates(draft: Draft, actual: Scaling, champion: Scaling | None) -> None:
@@ -28,11 +30,13 @@ def refuse_actual_rates(draft: Draft, actual: Scaling, champion: Scaling | None)
 
 def _sign_of_rates(draft: Draft, actual: Scaling, champion: Scaling | None) -> str | None:
     target, per = draft.settings.predicts, draft.name("exposure")
-    exposed, with_actual, (exposure, fractional, made_whole, small, *_) = draft.rows.total(
-        _counts, ["actual", "exposure"]
-    )
-    if not target.is_money and fractional and made_whole >= 0.8 * fractional:
-        return f"holds fractions that give whole numbers when multiplied by {per}"
+    counts = draft.rows.total(_counts, ["actual", "exposure"])
+    exposed, with_actual, (exposure, small), *roundings = np.split(counts, np.cumsum([_BINS, _BINS, 2, 3]))
+    for unit, (fractional, by_own, by_other) in zip(("numbers", "cents"), roundings, strict=True):
+        # Any amount becomes whole when multiplied by a round balance, but then another row's balance does as well.
+        is_telling = fractional >= _LEAST_FRACTIONS and by_other <= fractional / 4
+        if by_own >= 0.8 * fractional > 0 and (is_telling if target.is_money else unit == "numbers"):
+            return f"holds fractions that give whole {unit} when multiplied by {per}"
     if not actual.positive:
         return None
     if champion:
@@ -69,19 +73,22 @@ def _slope_of_totals(exposed: Floats, with_actual: Floats) -> float:
 
 
 def _counts(batch: Batch) -> Floats:
-    """By bin of exposure, the rows and those with an actual; then the exposure, and counts of kinds of actual."""
+    """By bin of exposure, the rows and those with an actual; the exposure; the small actuals; and the fractions."""
     exposure = batch["exposure"]
     rows = np.flatnonzero((exposure > 0) & (batch["actual"] > 0))
-    actual = batch["actual"][rows]
+    actual, own = batch["actual"][rows], exposure[rows]
     with np.errstate(all="ignore"):
         steps = (np.log(exposure, dtype=np.float32) - _LOG_EXPOSURES[0]) * 4 + 0.5
-        bins = steps.clip(0, len(_LOG_EXPOSURES) - 1).astype(np.intp)
-        total = actual * exposure[rows]
-        miss, miss_of_total = np.abs(actual - np.rint(actual)), np.abs(total - np.maximum(np.rint(total), 1))
-    fractional = miss > 1e-6 * actual
-    made_whole = fractional & (miss_of_total < 0.1 * miss)
-    counts = np.zeros((3, len(_LOG_EXPOSURES)))
-    counts[0] = np.bincount(bins, exposure > 0, len(_LOG_EXPOSURES))
-    counts[1] = np.bincount(bins[rows], minlength=len(_LOG_EXPOSURES))
-    counts[2, :4] = exposure.sum(), *map(np.count_nonzero, (fractional, made_whole, actual <= MOSTLY_PERCENT))
-    return counts
+        bins = steps.clip(0, _BINS - 1).astype(np.intp)
+        fractions = [_fractions(amounts, own) for amounts in (actual, 100 * actual)]
+    by_bin = np.bincount(bins, exposure > 0, _BINS), np.bincount(bins[rows], minlength=_BINS)
+    return np.concatenate([*by_bin, [exposure.sum(), np.count_nonzero(actual <= MOSTLY_PERCENT)], *fractions])
+
+
+def _fractions(actual: Floats, exposure: Floats) -> list[int]:
+    """How many actuals are not whole, how many of those their own exposure makes whole, and how many another row's."""
+    miss = np.abs(actual - np.rint(actual))
+    fractional = miss > np.minimum(1e-6 * actual, 0.01)
+    totals = actual * exposure, actual * np.roll(exposure, len(exposure) // 2)
+    made_whole = [fractional & (np.abs(total - np.maximum(np.rint(total), 1)) < 0.1 * miss) for total in totals]
+    return [int(np.count_nonzero(picked)) for picked in (fractional, *made_whole)]

@@ -23,6 +23,8 @@ from riskrank.ranking.rows import Batch, Floats
 _FEW_LEVELS = 30
 _IDENTIFYING_SHARE = 0.4
 """With so many levels for each row, a level's totals are those of one or two rows."""
+_FEW_HOLDERS, _HOLDERS_SHARE = 10, 0.02
+"""The same two limits for a column of policies or borrowers, each of which may have a row for every month."""
 _SAMPLE_ROWS = 2000
 _ROLES = {
     "claims": "an outcome",
@@ -41,6 +43,10 @@ _ROLES = {
     "on": "the key of the join",
 }
 _NAME_OF_ID = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|ref)$|^id([\W_]|pol))|[a-z](Id|ID)$")
+_NAME_OF_HOLDERS = re.compile(
+    r"id([\W_]?pol\w*)?|(pol(icy)?|contract|claim|acc(oun)?t|loan|facility|customer|client|member|obligor|borrower)"
+    r"[\W_]?(id|key|no|nr|num(ber)?|ref)"
+)
 
 
 def leave_out_roles(draft: Draft) -> list[tuple[str, str]]:
@@ -70,19 +76,23 @@ def read_factors(draft: Draft, grain: Grain) -> tuple[dict[str, Factor], list[tu
     counts = count_codes(draft.rows, {key: draft.labels[key] for key in keys if key in draft.labels})
     tables, identifying = {}, []
     for key in keys:
+        names_holders = _NAME_OF_HOLDERS.fullmatch(fold(factors[key].name))
         if key not in counts:
             factors[key] = replace(factors[key], edges=edges.get(fold(factors[key].name)))
+            if names_holders and not factors[key].edges:
+                identifying.append(key)
             continue
         factors[key], table = _levelled(draft, key, counts[key], factors.get("grade"))
         if counts[key][-1] or not np.array_equal(table[:-1], np.arange(len(table) - 1)):
             tables[key] = table
         levels = len(np.unique(table[counts[key] > 0]))
-        if levels > max(_FEW_LEVELS, _IDENTIFYING_SHARE * counts[key].sum()) and grain not in ("groups", "trials"):
+        few, share = (_FEW_HOLDERS, _HOLDERS_SHARE) if names_holders else (_FEW_LEVELS, _IDENTIFYING_SHARE)
+        if levels > max(few, share * counts[key].sum()) and (names_holders or grain not in ("groups", "trials")):
             identifying.append(key)
     for key in identifying:
         if key not in searched:
             _refuse_identifier(draft, key, grain)
-    numeric = [factors[key] for key in searched if key not in counts and not factors[key].edges]
+    numeric = [factors[key] for key in searched if key not in (*counts, *identifying) and not factors[key].edges]
     identifying += _numbered_rows(draft, numeric)
     left_out = [(factors.pop(key).name, "identifies rows") for key in identifying]
     draft.discard(identifying)
@@ -182,11 +192,14 @@ def _numbered_rows(draft: Draft, numeric: Sequence[Factor]) -> list[str]:
 
 def _refuse_identifier(draft: Draft, key: str, grain: Grain) -> None:
     remedy = "Group its values first, or name another column"
-    if grain == "unclear":
+    fault = "has a different value for every row or two"
+    if _NAME_OF_HOLDERS.fullmatch(fold(draft.columns[key].name)):
+        fault = "identifies single policies or accounts"
+    elif grain == "unclear":
         remedy += "; if each row is a group of policies, pass --rows groups"
     raise InputError(
-        f"Column {draft.name(key)} has a different value for every row or two, so figures by level would say "
-        f"nothing, and could put single rows in the report. {remedy}."
+        f"Column {draft.name(key)} {fault}, so figures by level would say nothing, and could put single rows in the "
+        f"report. {remedy}."
     )
 
 

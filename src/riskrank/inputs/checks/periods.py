@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import Any, Literal
 
 from riskrank.errors import InputError
@@ -51,6 +52,7 @@ _PARTS_OF_YEARS = (
     rf"{_YEAR}[-/.m]{_MONTH}",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)",
     rf"{_MONTH}[-/.]{_YEAR}",
+    rf"{_MONTH}(?P<year>(?:19|20)\d\d)",
     rf"{_NAME}{_BREAK}*{_ANY_YEAR}",
     rf"{_YEAR}{_BREAK}*{_NAME}",
     rf"{_ANY_YEAR}{_BREAK}*q(?P<quarter>[1-4])",
@@ -102,7 +104,7 @@ def _months_of_days(texts: Sequence[str], name: str, order: str | None) -> dict[
         if _span(year_first.values()) < min(others, default=math.inf):
             raise InputError(
                 f"Column {name} holds dates such as {quoted(texts[0])}, which may have the year first. "
-                "Say which order with --date-order ymd, dmy or mdy."
+                "Say which order with --date-order ymd, --date-order dmy or --date-order mdy."
             )
     best = max(readings.values(), key=len)
     if not best and not any(re.fullmatch(_DAY_FIRST, fold(text)) for text in texts):
@@ -163,7 +165,7 @@ def _time_order(labels: Sequence[str], name: str) -> Callable[[str], Any]:
         return lambda label: (_read(fold(label), _PARTS_OF_YEARS) or (0, 0), label)
     if folded <= _MONTHS.keys() and not _may_pass_new_year({_MONTHS[label] for label in folded}):
         return lambda label: (_MONTHS[fold(label)], label)
-    if len(folded) > 1 and not _show_their_order(folded):
+    if len(folded) > 1 and (_may_start_again(folded) or not _show_their_order(folded)):
         raise InputError(
             f"Column {name} holds {listed(levels_of(labels)[0])}, whose order in time is not clear. Write the periods "
             "as dates or as in 2024-01, or number them; or pass the column to --by, which needs no order."
@@ -174,6 +176,19 @@ def _time_order(labels: Sequence[str], name: str) -> Callable[[str], Any]:
 
 def _may_pass_new_year(months: Collection[int]) -> bool:
     return {1, 12} <= set(months) and len(months) < 12
+
+
+def _may_start_again(labels: Collection[str]) -> bool:
+    """Whether labels may be short years on both sides of 2000, or months run together with several short years.
+
+    >>> [_may_start_again(each) for each in (["fy99", "fy00"], ["1223", "0124"], ["fy09", "fy10"], ["2312", "2401"])]
+    [True, True, False, False]
+    """
+    if all(re.fullmatch(r"(0[1-9]|1[0-2])\d\d", label) for label in labels):
+        by_year = sorted(labels, key=lambda label: (label[-2:], int(label)))
+        return by_year != sorted(labels, key=int)
+    years = sorted(int(found[1]) for label in labels if (found := re.fullmatch(r"\D*(\d\d)(\D\d\d)?", label)))
+    return len(years) == len(labels) and any(later - year > 50 for year, later in pairwise(years))
 
 
 def _show_their_order(labels: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,10 +18,10 @@ from riskrank.inputs.wording import amount
 from riskrank.ranking.rows import Batch, Floats, Rows
 
 LARGEST_RATE = 1e15
-_NINES = re.compile(r"99|99[789]|9(99+|00+)\d")
-"""As in 99, 998, 9999 and 9001."""
+_NINES = re.compile(r"99|99[789]|9(99+|00+)\d|8888+")
+"""As in 99, 998, 9999, 9001 and 8888."""
 _LOWEST_POINTS = 100
-"""Where a score starts this high, zero and small negative numbers are codes."""
+"""Where a score starts this high, whole numbers below 10 are codes."""
 _NAME_OF_PD = re.compile(r"(?i)(?!.*(score|point|rank|grade|odds))(.*[\W_])?(pd|prob[a-z]*|pct|percent|%)([\W_\d].*)?")
 _RARE, _FEW, _MANY = 0.005, 0.1, 0.25
 """Shares of the rows."""
@@ -31,6 +31,15 @@ _IF_A_SCORE = "If the column only ranks, name it with --score, or with --safer i
 class Span(NamedTuple):
     low: float
     high: float
+
+
+class _Code(NamedTuple):
+    value: float
+    nearest: float
+    """Values from here to it are codes too."""
+    least_gap: float
+    """From them to the other values, over the spread of those."""
+    lowest_other: float = -math.inf
 
 
 def check_predictions(draft: Draft, models: Sequence[Model]) -> list[Model]:
@@ -46,7 +55,7 @@ def check_predictions(draft: Draft, models: Sequence[Model]) -> list[Model]:
         if not (model.is_score or target.is_events):
             if target.kind == "shares" and span.high > MOSTLY_PERCENT:
                 _refuse_shares_in_percent(draft, model.column)
-            if span.low < 0 and _are_negatives_a_score(draft, model.column):
+            if span.low < 0 and _are_negatives_a_score(draft, model.column, span.high):
                 model = replace(model, is_score=True)
         checked.append(model)
     return checked
@@ -83,29 +92,35 @@ def _span_where(rows: Rows, key: str, test: Test) -> Span:
     return Span(min(lows), max(highs))
 
 
-def _fractional(key: str, test: Test) -> Test:
-    return lambda batch: test(batch) & is_fractional(batch[key])
+def _with_fractional(rows: Rows, key: str, tests: dict[str, Test]) -> dict[str, Tally]:
+    """Each test's tally, and under "fractional NAME" that of its rows whose value is not whole."""
+
+    def fractional(test: Test) -> Test:
+        return lambda batch: test(batch) & is_fractional(batch[key])
+
+    return tally(rows, tests | {f"fractional {name}": fractional(test) for name, test in tests.items()})
 
 
 def _if_a_code(value: float) -> str:
     return f"If that stands for no prediction, pass --missing {value:.15g} and --drop-missing"
 
 
+def _possible_codes(span: Span, ranks: bool) -> Iterator[_Code]:
+    for end in span:
+        if _NINES.fullmatch(digits := f"{abs(end):.15g}"):
+            least_gap = 4 if not ranks else 0.2 if len(digits) > 2 else 1
+            yield _Code(end, math.copysign(0.9 * 10 ** len(digits), end), least_gap)
+    if ranks and span.low < 10 and span.low % 1 == 0 and span.high > _LOWEST_POINTS:
+        yield _Code(span.low, 9, 0.5, _LOWEST_POINTS)
+
+
 def _refuse_codes(draft: Draft, key: str, span: Span, ranks: bool) -> None:
     """Refuse a highest or lowest value that reads like a code and stands apart from the others."""
-    for code in span:
-        if _NINES.fullmatch(digits := f"{abs(code):.15g}"):
-            nearest = math.copysign(0.9 * 10 ** len(digits), code)
-            least_gap = 4 if not ranks else 0.2 if len(digits) > 2 else 1
-        elif ranks and code in range(-9, 1) and span.high > _LOWEST_POINTS:
-            nearest, least_gap = 0, 0.5
-        else:
-            continue
+    for code, nearest, least_gap, lowest_other in _possible_codes(span, ranks):
         low, high = sorted((nearest, code))
         codes, rest = (_span_where(draft.rows, key, _where(key, low, high, inside)) for inside in (True, False))
         gap, spread = max(codes.low - rest.high, rest.low - codes.high), rest.high - (rest.low if ranks else 0)
-        is_plausible = nearest != 0 or rest.low >= _LOWEST_POINTS
-        if is_plausible and spread > 0 and gap > least_gap * spread:
+        if rest.low >= lowest_other and spread > 0 and gap > least_gap * spread:
             remedy = (
                 f"The other values run from {rest.low:.6g} to {rest.high:.6g}. {_if_a_code(code)}; "
                 "if not, bring it nearer to them."
@@ -126,15 +141,18 @@ def _refuse_shares_in_percent(draft: Draft, key: str) -> None:
         draft.refuse(key, found["high"], "is far above 1", f"Divide percentages by 100. {_IF_A_SCORE}")
 
 
-def _are_negatives_a_score(draft: Draft, key: str) -> bool:
-    """A linear model may predict a few rates below zero, and a log rate has many. Whole numbers are codes."""
+def _are_negatives_a_score(draft: Draft, key: str, highest: float) -> bool:
+    """A linear model may predict a few rates below zero, and a log rate has many.
+
+    Whole numbers are codes, and so is one value that outweighs every rate.
+    """
     negative = _where(key, 0, inside=False)
-    tests = {"all": _where(key), "negative": negative}
-    found = tally(draft.rows, tests | {f"fractional {name}": _fractional(key, test) for name, test in tests.items()})
+    found = _with_fractional(draft.rows, key, {"all": _where(key), "negative": negative})
     if not found["negative"]:
         return False
     span = _span_where(draft.rows, key, negative)
-    if not found["fractional negative"] and (span.low == span.high or found["fractional all"]):
+    is_one_value, are_whole = span.low == span.high, not found["fractional negative"]
+    if (are_whole and found["fractional all"]) or (is_one_value and (are_whole or -span.low > highest)):
         draft.refuse(key, found["negative"], "is negative", f"{_if_a_code(span.low)}. {_IF_A_SCORE}")
     is_score = found["negative"].rows > _MANY * found["all"].rows
     fate = "It is read as a score, which only ranks." if is_score else "Those rates are kept, and lower the total."
@@ -144,8 +162,7 @@ def _are_negatives_a_score(draft: Draft, key: str) -> bool:
 
 def _check_beyond_0_to_1(draft: Draft, key: str) -> None:
     outside = _where(key, 0, 1, inside=False)
-    tests = {"all": _where(key), "outside": outside}
-    found = tally(draft.rows, tests | {f"fractional {name}": _fractional(key, test) for name, test in tests.items()})
+    found = _with_fractional(draft.rows, key, {"all": _where(key), "outside": outside})
     if not (strays := found["outside"]):
         return
     span, share = _span_where(draft.rows, key, outside), strays.rows / found["all"].rows

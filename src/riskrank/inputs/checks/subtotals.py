@@ -1,7 +1,7 @@
 """A row of totals would count its rows twice. Such rows are found by arithmetic, whatever they are called.
 
 In any real book some row equals the sum of its neighbours by chance. So it takes more: a row that sums the whole
-table, or an unbroken chain of rows that each sum their own group, or a title as well.
+table, an unbroken chain of rows that each sum their own group, a sum too exact for chance, or a title as well.
 """
 
 import math
@@ -16,13 +16,14 @@ from riskrank.inputs.checks.tally import Mask
 from riskrank.inputs.labels import fold
 from riskrank.inputs.source import POSITION, Source, WantedColumn
 from riskrank.inputs.wording import quoted
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Batch, Floats, Integers, Rows
 
 _TITLE = re.compile(
     r"(.* |sub-?|sous-)?total(s|e|t)?\b(?! loss).*"
     r"|(.* )?((sub)?totaal|totaux|(zwischen|del)?sum(me|ma)?|som(me|ma)|gesamt\w*|ergebnis|overall):?|all|portfolio"
     r"|razem|celkem|összesen|yhteensä|i alt|toplam|итого|всего|[合总總小][計计]|합계"
 )
+_IF_REAL = " If the row is real, pass --rows groups or --rows policies."
 _ROUNDING, _EXACT = 5e-3, 1e-9
 _SINGLED_OUT = 512
 """From each end of a batch, so many rows are looked at one by one, and so many large ones."""
@@ -36,6 +37,8 @@ _SURE_LINKS = 5
 _STARTS = 12
 _NESTING = 3
 _SMALL_SUM, _SMALL_COUNT = 6, 30
+_LEAST_PARTS, _MOST_CHANCE = 5, 5e-4
+"""Of a lone subtotal."""
 
 
 class Outline(NamedTuple):
@@ -79,10 +82,12 @@ def refuse_totals_rows(
         for at in _suspects(outline):
             if _is_titled(source, outline, at):
                 refuse(at, "stands for other rows")
+        if not grain_is_stated and _is_lone_subtotal(outline, peak := _peak(outline)):
+            refuse(peak, "is the sum of the rows next to it", _IF_REAL)
         # A table of levels often opens with its largest, so a first row must stand out further.
         for at, times in ((len(outline.rows) - 1, 10), (0, 50)):
             if not grain_is_stated and _dwarfs_the_rest(outline, at, times):
-                refuse(at, "is near the sum of all other rows", " If the row is real, pass --rows groups or policies.")
+                refuse(at, "is near the sum of all other rows", _IF_REAL)
 
 
 def _outline(batch: Batch, keys: Sequence[str]) -> Floats:
@@ -91,10 +96,18 @@ def _outline(batch: Batch, keys: Sequence[str]) -> Floats:
         count = len(amounts[0])
         large = np.flatnonzero(amounts[-1] > _LARGE * amounts[-1].mean())
         ends = np.arange(count) if count < _SHORT_BATCH else np.r_[:_SINGLED_OUT, count - _SINGLED_OUT : count]
-        single = np.r_[ends, large[:_SINGLED_OUT], large[-_SINGLED_OUT:], amounts[-1].argmax()]
+        peak = _peak_and_reach(amounts[-1]) if len(large) else amounts[-1].argmax()
+        single = np.r_[ends, large[:_SINGLED_OUT], large[-_SINGLED_OUT:], peak]
         starts = np.union1d(single, single + 1)[:-1]
         sums = [np.add.reduceat(values, starts) for values in amounts]
     return np.array([batch[POSITION][starts], np.diff(starts, append=count), *sums])
+
+
+def _peak_and_reach(values: Floats) -> Integers:
+    """The largest row, and the rows at which its group would start or end if it were a subtotal."""
+    peak, through = values.argmax(), values.cumsum()
+    reach = through.searchsorted(through[peak] + values[peak] * np.array([-2, 1]))
+    return np.concatenate([[peak], reach - 1, reach, reach + 1]).clip(0, len(values) - 1)
 
 
 def _finite(values: Floats) -> Floats:
@@ -222,10 +235,33 @@ def _suspects(outline: Outline) -> Iterator[int]:
         yield peak
     for at in sorted({peak, _peak(outline, _SINGLED_OUT)}):
         own = amounts[:, [at]]
-        sums = np.c_[amounts[:, :at][:, ::-1].cumsum(axis=1)[:, 1:], amounts[:, at + 1 :].cumsum(axis=1)[:, 1:]]
+        sums = _running_sums(amounts, at)
         # In one column, some running sum meets any small count.
         if own.all() and (len(own) > 1 or own[0, 0] > _SMALL_COUNT) and _agree(sums, own).any():
             yield at
+
+
+def _running_sums(amounts: Floats, at: int) -> Floats:
+    """Of two or more entries, from this one upwards and then downwards."""
+    sides = amounts[:, :at][:, ::-1], amounts[:, at + 1 :]
+    return np.hstack([side.cumsum(axis=1)[:, 1:] for side in sides])
+
+
+def _is_lone_subtotal(outline: Outline, at: int) -> bool:
+    """Whether a row sums several next to it exactly, in amounts too fine to agree by chance."""
+    own, filled = outline.amounts[:, at], outline.rows * (outline.amounts[-1] > 0)
+    if len(own) == 1 or (own <= 0).any():
+        return False
+    sums = _running_sums(np.vstack([filled, outline.amounts]), at)
+    parts = sums[0, _agree(sums[1:], own[:, None], _EXACT)].max(initial=0)
+    if parts < _LEAST_PARTS:
+        return False
+    others = outline.amounts[:, (outline.rows == 1) & (np.arange(len(filled)) != at)]
+    actual_step, step = (np.diff(np.union1d(values.round(6), 0)).min(initial=np.inf) for values in others)
+    # A running sum must land on the exposure, and the actual on one of about its square root of values.
+    chance = step / (own[-1] / parts) * math.sqrt(actual_step / own[0])
+    # A real row seldom stands far above all the others.
+    return bool(chance * max(others[-1].max(initial=0) / own[-1], 0.1) < _MOST_CHANCE)
 
 
 def _is_titled(source: Source, outline: Outline, at: int) -> bool:
