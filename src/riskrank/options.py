@@ -15,8 +15,10 @@ Check = Callable[[Any, str], Any]
 """Takes a value and the option's flag. Returns the clean value or refuses it."""
 
 BACKSLASHES = r"Put a Windows path in single quotes, as in file = 'C:\data\book.csv', or use forward slashes."
-_VERBS = ("is", "applies", "needs", "names", "does", "has", "leaves")
-_QUOTED_OR_FLAG = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|--(?P<name>[a-z][a-z-]*)(?: (?P<word>[\w.%=-]*[\w%]))?""")
+_QUOTED_OR_FLAG = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|--(?P<name>[a-z][a-z-]*)(?: (?P<word>[\w.%+-]*[\w%]|(?=['"])))?"""
+)
+_VERB = re.compile(r"[a-z]+s|cannot|contradict|was")
 
 
 def text(value: Any, name: str) -> str:
@@ -109,17 +111,19 @@ def in_keywords(message: str, options: Mapping[str, Option]) -> str:
     >>> from riskrank.settings import OPTIONS
     >>> in_keywords("Pass --rows groups or --drop-missing.", OPTIONS)
     'Pass rows="groups" or drop_missing=True.'
+    >>> print(in_keywords("--holdout 'oot' is absent. Pass --missing -999 or --encoding cp1252.", OPTIONS))
+    holdout='oot' is absent. Pass missing=-999 or encoding="cp1252".
     """
 
     def reworded(found: re.Match[str]) -> str:
         name, word = (found["name"] or "").replace("-", "_"), found["word"]
         if name not in options:
             return found[0]
-        if word in options[name].choices:
-            return f'{name}="{word}"'
-        if word and options[name].is_number and re.fullmatch(r"-?[0-9.]+", word):
+        if word and re.fullmatch(r"[-+.e0-9]+", word):
             return f"{name}={word}"
-        if word in _VERBS:
+        if word and (word in options[name].choices or re.search("[0-9]", word)):
+            return f'{name}="{word}"'
+        if word and _VERB.fullmatch(word):
             return f"{name} {word}"
         value = "True" if options[name].check is switch else ""
         return f"{name}={value} {word}" if word else f"{name}={value}"

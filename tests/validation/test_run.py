@@ -79,7 +79,7 @@ def test_each_level_has_the_figures_of_its_own_rows(validate, motor):
 
 
 def test_a_numeric_column_is_banded_by_exposure(validate, motor):
-    levels = validate.premium(motor, by="policy_id")["models"]["glm"]["segments"]["policy_id"]
+    levels = validate.premium(motor.assign(value=motor.policy_id), by="value")["models"]["glm"]["segments"]["value"]
     assert next(iter(levels)).startswith("up to ")
     exposures = [level["totals"]["exposure"] for level in levels.values()]
     assert sum(exposures) == pytest.approx(motor.exposure.sum())

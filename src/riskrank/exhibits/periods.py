@@ -8,11 +8,11 @@ import numpy as np
 from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
 from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
 from riskrank.exhibits.common.part_blocks import part_blocks, part_charts
-from riskrank.exhibits.common.parts import Part, part_findings, parts_of, ranking_freedom, with_ranking
+from riskrank.exhibits.common.parts import Flag, Part, part_findings, parts_of, ranking_freedom, with_ranking
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.scope import Totals
 from riskrank.exhibits.common.tables import ResultTable
-from riskrank.exhibits.common.view import View, estimates, numbers
+from riskrank.exhibits.common.view import LEVEL, View, estimates, numbers
 from riskrank.exhibits.drift import Drift
 from riskrank.exhibits.monitoring.period_mix import first_large_enough
 from riskrank.inference.estimates import Estimates, gap_between
@@ -20,7 +20,7 @@ from riskrank.inference.intervals import lower_tail
 from riskrank.inference.multiplicity import holm
 from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
-from riskrank.measures.credit import swing_p, swing_terms
+from riskrank.measures.credit import accuracy_ratio_at, slope_in_year, swing_p, swing_terms
 from riskrank.portfolio import thresholds
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.records import Estimate, Value
@@ -58,6 +58,8 @@ class Periods(Exhibit):
             if swings := _clear_swings(portfolio, model, factor, parts):
                 within_swing[model.name] = [names[at] for at in swings]
             fall_p = {} if first is None else _test_falls(portfolio, model, found, parts, first, names)
+            if first is not None and portfolio.settings.correlation:
+                _clear_weak_years(parts, first, portfolio.settings.correlation)
             periods[model.name] = dict(_with_drift(portfolio, result[Drift], model, parts, fall_p))
         return cls(periods, None if first is None else names[first], within_swing)
 
@@ -112,6 +114,27 @@ def _clear_swings(portfolio: Portfolio, model: Model, factor: Factor, parts: Map
     for at in swings:
         parts[at].flags.remove("level")
     return swings
+
+
+def _clear_weak_years(parts: Mapping[int, Part], first: int, correlation: float) -> None:
+    """Any model ranks less well in a bad year. Keep a flag on ranking only where that does not explain it."""
+    figures = {at: part.measures["accuracy_ratio"] for at, part in parts.items()}
+    slopes, standardised = {}, {}
+    for at, part in parts.items():
+        rate = part.totals.rate or 0.0
+        slopes[at] = slope_in_year(rate / (part.measures[LEVEL].value or 1.0), rate, correlation)
+        standardised[at] = accuracy_ratio_at(1 / slopes[at], figures[at].value or 0.0)
+    usual = float(np.median([standardised[at] for at, figure in figures.items() if figure.se] or 0.0))
+    references: dict[Flag, tuple[float, Value]] = {
+        "fall": (standardised[first], figures[first].se),
+        "ranking": (usual, 0),
+    }
+    for at, part in parts.items():
+        for flag, (reference, se) in references.items():
+            shortfall = accuracy_ratio_at(slopes[at], reference) - (figures[at].value or 0.0)
+            margin = 2 * np.hypot(figures[at].se or 0.0, se or 0.0) + thresholds.PERIOD_FALL.least
+            if flag in part.flags and shortfall < margin:
+                part.flags.remove(flag)
 
 
 def _test_falls(

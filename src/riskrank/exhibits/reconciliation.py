@@ -45,7 +45,8 @@ class Reconciliation(Exhibit):
             numbers(view.words.exposure, [line.exposure for line in lines], _exactly),
         ]
         lead = "What was read and each change add up to what was used." if has_changes else "Every row read was used."
-        yield Section("Reconciliation", lead, [ReportTable("From the input to the figures", columns)])
+        table = ReportTable("From the input to the figures", columns, is_detail=not has_changes)
+        yield Section("Reconciliation", lead, [table])
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         return {"reconciliation": ResultTable(map(row_of, self.reconciliation), "rows", Line.__struct_fields__)}

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -62,6 +63,8 @@ def open_book(source: object, settings: Settings, *, outcome_optional: bool = Fa
             announce("Checking the rows")
             book = check_book(raw, {column.key: column for column in raw.columns}, settings, scale, outcome_optional)
         del raw
+        if arrow := sys.modules.get("pyarrow"):  # Its pool would keep what reading has freed.
+            arrow.default_memory_pool().release_unused()
         factors = filter(None, (*book.segments, book.period, book.grade))
         levels = {factor.name: len(factor.levels or ()) for factor in factors}
         require_room_for_levels(settings.memory_limit, levels, len(book.models))
