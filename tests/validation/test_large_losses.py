@@ -92,6 +92,15 @@ def test_predictions_of_capped_loss_are_judged_on_it(book, factor, is_found):
     assert ("off_level" in messages(result)) == is_found
 
 
+def test_joined_claims_are_capped_one_by_one(book, tmp_path):
+    policies = book[:5000].assign(policy=range(5000))
+    claims = policies.loc[policies.index[policies.loss > 0].repeat(2), ["policy", "loss"]]
+    claims.to_csv(tmp_path / "claims.csv", index=False)
+    result = validate(policies.drop(columns="loss"), join=tmp_path / "claims.csv", on="policy", cap=3000)
+    expected = rr.lorenz_gini(policies.loss.clip(upper=3000), policies.true, policies.exposure)
+    assert result.models["true"].measures["lorenz_gini"].value == pytest.approx(expected)
+
+
 def test_a_region_is_flagged_on_pooled_losses_and_not_for_its_giant(book):
     giant = book.loc[book.loss.idxmax()]
     low = next(name for name in "ab" if name != giant.region)
