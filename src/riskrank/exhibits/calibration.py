@@ -17,7 +17,7 @@ from riskrank.exhibits.ranking import Ranking
 from riskrank.inference.measure import Jobs, Measure
 from riskrank.measures.calibration import decomposition, reliability_table
 from riskrank.measures.consistency import consistency
-from riskrank.measures.credit import swing_p, swing_terms
+from riskrank.measures.credit import slope_in_year, swing_p, swing_terms
 from riskrank.measures.level import ACTUAL_TO_EXPECTED
 from riskrank.measures.line import INTERCEPT, SLOPE, expected_of_groups, rated_runs
 from riskrank.measures.scores import costs_in, score_named
@@ -261,6 +261,11 @@ def _wrong_spread(result: Result, name: str, fit: Fit) -> Finding | None:
     if result.target.is_counted:
         seen, right, (alpha, least) = fit.measures[SLOPE.name], 1.0, thresholds.SLOPE
         evidence = f"its calibration slope is {in_words(seen, 2)}"
+        if (correlation := result.settings.correlation) and seen.value is not None:
+            # Good years steepen the slope of a right long-run PD, and bad years flatten it.
+            rate, level = result.scope.totals.rate or 0.0, result[Ranking].measures[name][LEVEL].value or 1.0
+            in_year = slope_in_year(rate / level, rate, correlation)
+            right = float(np.median([seen.value, min(1, in_year) - least, max(1, in_year) + least]))
     else:
         measures, (alpha, least) = result[Ranking].measures[name], thresholds.GINI_AGAINST_EXPECTED
         seen, right = measures["lorenz_gini"], measures["expected_gini"].value or 0.0

@@ -87,7 +87,7 @@ class Lift(Exhibit):
     def sections(self, view: View) -> Iterator[Section]:
         blocks: list[Block] = [*map(Figure, self._charts(view))]
         if any(band.cumulative_lift for bands in self.lift.values() for band in bands):
-            blocks.append(Figure(charts.cumulative_lift(view.all_drawn(self.lift), view.words)))
+            blocks.append(Figure(charts.cumulative_lift(view.all_drawn(self.lift), view.words), is_detail=True))
         blocks += [_table(view, model, bands) for model, bands in self.lift.items()]
         lead = "The book is put in order of prediction and cut into bands. A single reversal is often chance."
         yield Section("Lift", lead, blocks)

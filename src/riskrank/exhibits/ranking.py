@@ -138,7 +138,9 @@ class Ranking(Exhibit):
             drawn, tables = view.all_drawn(self.roc_curve), self.roc_tables(view)
             blocks.append(Figure(charts.cap(drawn, view.result.scope.totals.rate), tables))
             blocks += [figure._replace(is_detail=True) for figure in self._lorenz(view)]
-            blocks += [Figure(charts.ks(model), [table]) for model, table in zip(drawn, tables, strict=True)]
+            blocks += [
+                Figure(charts.ks(model), [table], is_detail=True) for model, table in zip(drawn, tables, strict=True)
+            ]
         lead = (
             "Ranking measures say whether a model puts risks in the right order. Only A/E and the scores see its level."
         )

@@ -127,7 +127,11 @@ class Relativities(Exhibit):
         blocks: list[Block] = [*map(Figure, self._loss_ratio_lifts(view))]
         blocks += [_loss_ratio_table(view, model, bands) for model, bands in self.loss_ratio_lift.items()]
         if self.ordered_gini:
-            blocks += [*self._ordered_curves(view), _ordered_ginis_table(view, self.ordered_gini)]
+            is_detail = not view.result.settings.premium
+            blocks += [
+                *(figure._replace(is_detail=is_detail) for figure in self._ordered_curves(view)),
+                _ordered_ginis_table(view, self.ordered_gini),
+            ]
         lead = "Whether a rival pricing with one model could pick off business priced with another."
         yield Section("Adverse selection", lead, blocks)
 
@@ -265,4 +269,4 @@ def _ordered_ginis_table(view: View, ginis: OrderedGinis) -> ReportTable:
     notes = [f"{ORDERED_GINI.label} = {ORDERED_GINI.formula}. The higher it is, the more the rival gains on the base."]
     if ginis.minimax:
         notes.append(f"The minimax choice, whose largest Gini as a base is the smallest, is {ginis.minimax}.")
-    return ReportTable("Ordered Ginis", columns, [*notes, view.if_capped(".")], keys=2)
+    return ReportTable("Ordered Ginis", columns, [*notes, view.if_capped(".")], keys=2, is_detail=True)

@@ -86,7 +86,7 @@ class Verdicts(Exhibit):
             (f"The other challengers against {self.adopt}", self.against_best),
         ):
             if remarks := [Remark(*STANDINGS[each.code], each.message) for each in standings]:
-                yield comparison_section(Remarks(title, remarks))
+                yield comparison_section(Remarks(title, remarks, is_detail=len(view.result.models) == 2))
 
     def tables(self, view: View) -> dict[str, ResultTable]:
         return {
