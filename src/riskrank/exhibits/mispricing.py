@@ -85,7 +85,7 @@ class Mispricing(Exhibit):
             yield note("not_searched", None, f"The search was not run: {why}.")
         for model in self.search.models:
             if cells := self.mispricing.get(model):
-                advice = "Add or refit these terms in the model, the first one first, and search again."
+                advice = "Add or refit a term for the worst cell, and search again."
                 stake = max(abs(cell.excess) for cell in cells)
                 yield warning("mispriced_cells", model, _message(result, model, cells), advice, stake)
             else:

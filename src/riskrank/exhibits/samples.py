@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Self
 
+import numpy as np
+
 from riskrank.exhibits.common.exhibit import OUTCOME, Exhibit, Need, PerModel
 from riskrank.exhibits.common.findings import Finding, note, passed, warning
 from riskrank.exhibits.common.result import Result
@@ -134,7 +136,7 @@ def _estimates_by_sample(portfolio: Portfolio, split: Factor) -> dict[int, Estim
     first = max(others, key=lambda at: (bool(_NAME_OF_TRAINING.match(names[at])), sizes[at]))
 
     def estimated(at: int) -> Estimates:
-        own = rows if len(others) == 1 else keep(rows, lambda batch: levels.of(batch) == at)
+        own = rows if len(others) == 1 else keep(rows, lambda batch: np.equal(levels.of(batch), at))
         return portfolio.estimate_on(own, portfolio.level_measures)
 
     return {at: estimated(at) for at in dict.fromkeys([first, *others])} | {int(held.argmax()): portfolio.whole}

@@ -205,6 +205,6 @@ def histograms(rows: Rows, columns: Sequence[str], weight: str = "exposure") -> 
 
     totals = rows.total(visit, list(dict.fromkeys([*columns, weight])))
     return {
-        column: Histogram(*extent, scale, bins)
-        for column, extent, scale, bins in zip(columns, extents, scales, totals, strict=True)
+        column: Histogram(lowest, highest, is_whole, scale, bins)
+        for column, (lowest, highest, is_whole), scale, bins in zip(columns, extents, scales, totals, strict=True)
     }

@@ -50,7 +50,7 @@ class Axis:
         """The name of a run of slots."""
         if self.has_others and stop == self.size:
             return OTHERS
-        first, last = np.flatnonzero((self.slots >= start) & (self.slots < stop))[[0, -1]].tolist()
+        first, last = map(int, np.flatnonzero((self.slots >= start) & (self.slots < stop))[[0, -1]])
         if first == last:
             return self.levels[first]
         return self.bands.name(first, last) if self.bands else f"{self.levels[first]} to {self.levels[last]}"
@@ -89,7 +89,8 @@ class Axis:
         """About what each level holds. NaN for the open-ended bands, for blanks and for labels."""
         if self.bands:
             edges = np.array([math.nan, *self.bands.edges, math.nan, math.nan])
-            return edges[:-1] / 2 + edges[1:] / 2
+            middles: Floats = edges[:-1] / 2 + edges[1:] / 2
+            return middles
         if not _are_ascending_numbers(self.levels):
             return np.full(len(self.levels), math.nan)
         return np.array([math.nan if level == MISSING else float(level) for level in self.levels])

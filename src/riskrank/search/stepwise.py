@@ -86,8 +86,8 @@ class _Step(NamedTuple):
 
     @property
     def relative(self) -> Relative:
-        both = [ACTUAL, EXPECTED]
-        return relative(*self.sums[both], *self.totals[both], self.found.dispersion)
+        sums, totals = self.sums, self.totals
+        return relative(sums[ACTUAL], sums[EXPECTED], totals[ACTUAL], totals[EXPECTED], self.found.dispersion)
 
     @property
     def p(self) -> float:
@@ -257,8 +257,8 @@ class _Search:
         return Cell(
             factor=first.name,
             level=first.describe(down.start, down.stop),
-            other_factor=second and second.name,
-            other_level=second and second.describe(across.start, across.stop),
+            other_factor=second.name if second else None,
+            other_level=second.describe(across.start, across.stop) if second else None,
             actual=actual,
             expected=expected,
             excess=actual - expected * step.level,
@@ -266,7 +266,7 @@ class _Search:
             relative_low=low,
             relative_high=high,
             p=step.p,
-            grid=second and grid_around((first, second), step.found.runs, table, self._least_expected),
+            grid=grid_around((first, second), step.found.runs, table, self._least_expected) if second else None,
         )
 
 
