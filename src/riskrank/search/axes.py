@@ -43,8 +43,10 @@ class Axis:
         return self.size - int(has_missing) if self.is_ordered else 0
 
     def place(self, batch: Batch, slots: Integers) -> None:
-        """Write the slot of each row."""
-        _look_up(self.slots, self.bands.codes(batch[self.column]) if self.bands else batch[self.column], slots)
+        """Write the slot of each row, as the last digit of any code that is there already."""
+        _look_up(
+            self.slots, self.size, self.bands.codes(batch[self.column]) if self.bands else batch[self.column], slots
+        )
 
     def describe(self, start: int, stop: int) -> str:
         """The name of a run of slots."""
@@ -97,10 +99,10 @@ class Axis:
 
 
 @kernel
-def _look_up(table: Integers, positions: Numbers, found: Integers) -> None:
+def _look_up(table: Integers, size: int, positions: Numbers, found: Integers) -> None:
     for row in range(len(positions)):
         # A row that adds nothing may have a level without a slot.
-        found[row] = max(table[np.uint32(positions[row])], 0)
+        found[row] = found[row] * size + max(table[np.uint32(positions[row])], 0)
 
 
 def axes_of(factors: Sequence[Factor], histograms: Mapping[str, Histogram], codes: Collection[str] = ()) -> list[Axis]:

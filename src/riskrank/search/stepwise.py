@@ -111,7 +111,7 @@ class _Step(NamedTuple):
         inside = np.ones(len(batch["exposure"]), bool)
         for axis, run in zip(self.crossing, self.found.runs, strict=True):
             if axis:
-                slots = np.empty(len(inside), np.int32)
+                slots = np.zeros(len(inside), np.int32)
                 axis.place(batch, slots)
                 inside &= (slots >= run.start) & (slots < run.stop)
         return inside

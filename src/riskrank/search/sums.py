@@ -1,5 +1,6 @@
 """Sums over the slots of many columns, and of many pairs of columns, in one pass."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ _LANES = 4
 """So many terms are added by one instruction."""
 _BLOCK_ROWS = 4096
 """Their terms stay in the cache while they are added to every table."""
+_MOST_JOINT_SLOTS, _MOST_BUNDLED = 30, 40
+"""Joint tables are larger, so beyond so many columns they would not fit in a pass."""
 _MOST_SUMS = 1 << 21
 """In one pass. An engine may hold a few dozen copies of them."""
 
@@ -59,18 +62,38 @@ def _passes(crossings: Sequence[Crossing], most_cells: int) -> Iterator[list[Cro
         yield waiting
 
 
+def _bundles(axes: Sequence[Axis]) -> list[tuple[Axis, ...]]:
+    """Columns of few slots share one code, so that one table holds the sums of several pairs."""
+    bundles: list[tuple[Axis, ...]] = []
+    for axis in sorted(axes, key=lambda axis: -axis.size):
+        roomy = (at for at, bundle in enumerate(bundles) if _size(bundle) * axis.size <= _MOST_JOINT_SLOTS)
+        if (at := next(roomy, None)) is None:
+            bundles.append((axis,))
+        else:
+            bundles[at] += (axis,)
+    return bundles
+
+
+def _size(bundle: Sequence[Axis]) -> int:
+    return math.prod(axis.size for axis in bundle)
+
+
 def _sum_once(rows: Rows, crossings: list[Crossing], reads: Sequence[str], terms: Terms, groups: int) -> list[Floats]:
     axes = list(dict.fromkeys(axis for crossing in crossings for axis in crossing if axis))
-    positions: dict[Axis | None, int] = {axis: position for position, axis in enumerate([*axes, None])}
-    shapes = np.array([_shape(crossing) for crossing in crossings])
+    bundles = [(), *(_bundles(axes) if len(axes) <= _MOST_BUNDLED else [(axis,) for axis in axes])]
+    positions = {axis: position for position, bundle in enumerate(bundles) for axis in bundle}
+    homes = [tuple(sorted([0, *{positions[axis] for axis in crossing if axis}])[-2:]) for crossing in crossings]
+    joint = np.array(list(dict.fromkeys(homes)))
+    shapes = np.array(list(map(_size, bundles)))[joint]
     starts = np.append(0, shapes.prod(axis=1).cumsum())
-    layout = np.column_stack([[[positions[axis] for axis in pair] for pair in crossings], shapes[:, 1], starts[:-1]])
+    layout = np.column_stack([joint, shapes[:, 1], starts[:-1]])
     columns = unique([axis.column for axis in axes])
 
     def place(batch: Batch, length: int) -> Integers:
-        slots = np.zeros((len(axes) + 1, length), np.int32)
-        for axis, own in zip(axes, slots, strict=False):
-            axis.place(batch, own)
+        slots = np.zeros((len(bundles), length), np.int32)
+        for bundle, own in zip(bundles, slots, strict=True):
+            for axis in bundle:
+                axis.place(batch, own)
         return slots
 
     def visit(batch: Batch) -> Floats:
@@ -87,7 +110,18 @@ def _sum_once(rows: Rows, crossings: list[Crossing], reads: Sequence[str], terms
         return sums
 
     cells = np.hstack(list(rows.total(visit, unique(columns, reads))))
-    return [table.reshape(*shape, -1) for table, shape in zip(np.split(cells, starts[1:-1]), shapes, strict=True)]
+    tables = dict(zip(dict.fromkeys(homes), np.split(cells, starts[1:-1]), strict=True))
+    return [
+        _margin(tables[home], bundles[home[0]] + bundles[home[1]], crossing)
+        for crossing, home in zip(crossings, homes, strict=True)
+    ]
+
+
+def _margin(table: Floats, axes: tuple[Axis, ...], crossing: Crossing) -> Floats:
+    """Sum out the columns of a joint table that are not in the crossing."""
+    kept = [*(axes.index(axis) for axis in crossing if axis), len(axes)]
+    margin: Floats = np.einsum(table.reshape(*(axis.size for axis in axes), -1), range(len(axes) + 1), kept)
+    return margin.reshape(*_shape(crossing), -1)
 
 
 def _aligned_zeros(length: int) -> Floats:
