@@ -124,6 +124,7 @@ def result_of(portfolio: Portfolio, command: str | None = None) -> Result:
     found = sorted((each.stored() for each in _findings(result, portfolio)), key=_urgency)
     result.findings = [each for each in found if each.severity != "passed"]
     result.checks_passed = [each for each in found if each.severity == "passed"]
+    result.make = blank  # All that apply are made, and the closure would hold on to every row.
     return result
 
 
