@@ -2,7 +2,7 @@
 
 python benchmarks/search.py [PYTHON]
 
-pysubgroup needs NumPy 1, so PYTHON is the interpreter of an environment that has it and PyArrow. It takes a minute.
+pysubgroup needs NumPy 1, so PYTHON is the interpreter of an environment that has it. It takes a minute.
 """
 
 import subprocess
@@ -20,15 +20,15 @@ import riskrank as rr
 LEVELS = (2, 3, 4, 5, 5, 6, 7, 8, 10, 12)
 PYSUBGROUP = """
 import sys, time, pandas, pysubgroup as ps
-book = pandas.read_parquet(sys.argv[1])
-book["residual"] = book.claims - book.glm * book.exposure
-start = time.perf_counter()
+book = pandas.read_csv(sys.argv[1])
+start = time.process_time()
 selectors = [ps.EqualitySelector(name, value) for name in book.filter(like="factor") for value in book[name].unique()]
-task = ps.SubgroupDiscoveryTask(
-    book, ps.NumericTarget("residual"), selectors, result_set_size=10, depth=2, qf=ps.StandardQFNumeric(0.5)
-)
-ps.BeamSearch().execute(task)
-print(time.perf_counter() - start)
+for model in ("glm", "gbm"):
+    for sign in (1, -1):  # A search looks for high values only.
+        book["residual"] = sign * (book.claims - book[model] * book.exposure)
+        target, quality = ps.NumericTarget("residual"), ps.StandardQFNumeric(0.5)
+        ps.BeamSearch().execute(ps.SubgroupDiscoveryTask(book, target, selectors, quality, result_set_size=10, depth=2))
+print(time.process_time() - start)
 """
 
 
@@ -70,6 +70,6 @@ if __name__ == "__main__":
     report("with the search of 200 columns", lambda: validate(wide), repeats=1)
     if sys.argv[1:]:
         with tempfile.TemporaryDirectory() as folder:
-            book.write_parquet(path := Path(folder, "book.parquet"))
+            book.write_csv(path := Path(folder, "book.csv"))
             seconds = float(subprocess.check_output([sys.argv[1], "-c", PYSUBGROUP, path]))
-        print(f"| pysubgroup: a beam search of 20 columns, one model, one direction | {seconds:.2f} |")
+        print(f"| pysubgroup: a beam search for each model and direction | {seconds:.2f} |")

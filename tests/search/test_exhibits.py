@@ -194,7 +194,16 @@ def test_psi_and_the_gap_between_samples(book):
 
 @pytest.mark.parametrize(("times", "words"), [(0, "priced at zero"), (0.01, "underpriced by")])
 def test_a_cell_that_expects_next_to_nothing_is_named_alone(book, times, words):
-    book = book.assign(rate=book.true * np.where(book.region == "C", times, 1))
-    result = rr.validate(book, **FREQUENCY, predicted="rate", by=["region", "age"])
+    book = book.assign(rate=book.true * np.where(book.region == "C", times, 1)).drop(columns=["true", "blind"])
+    result = rr.validate(book, **FREQUENCY, predicted="rate", search=True)
     assert cells(result) == [["rate", "region", "C", None, None]]
     assert words in raised(result, "mispriced_cells")[0]["message"]
+
+
+def test_a_level_that_the_segments_flag_is_listed_but_not_said_twice(book):
+    book = book.assign(rate=book.true * np.where(book.region == "C", 0.5, 1))
+    result = rr.validate(book, **FREQUENCY, predicted="rate", by="region")
+    assert cells(result) == [["rate", "region", "C", None, None]]
+    assert raised(result, "segment_level")
+    assert not raised(result, "mispriced_cells")
+    assert not has_passed(result, "mispriced_cells", "rate")

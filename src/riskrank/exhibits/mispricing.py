@@ -9,6 +9,7 @@ from riskrank.exhibits.common.findings import Finding, note, passed, warning
 from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable
 from riskrank.exhibits.common.view import View, intervals, labels, numbers
+from riskrank.exhibits.segments import Segments
 from riskrank.portfolio.judged import judged_losses
 from riskrank.portfolio.portfolio import Portfolio
 from riskrank.portfolio.thresholds import Threshold
@@ -84,11 +85,12 @@ class Mispricing(Exhibit):
             why = f"it needs {2 * LEAST_CLAIMS} claims or events" if count else "no other column is fit to search"
             yield note("not_searched", None, f"The search was not run: {why}.")
         for model in self.search.models:
-            if cells := self.mispricing.get(model):
+            found = self.mispricing.get(model, [])
+            if cells := [cell for cell in found if not _is_flagged_segment(result, model, cell)]:
                 advice = "Add or refit a term for the worst cell, and search again."
                 stake = max(abs(cell.excess) for cell in cells)
                 yield warning("mispriced_cells", model, _message(result, model, cells), advice, stake)
-            else:
+            elif not found:
                 where = f"{count} columns, or pair of them," if count > 1 else self.search.columns[0]
                 yield passed("mispriced_cells", model, f"No level or range of {where} is clearly off.")
 
@@ -128,6 +130,12 @@ def _evidence(portfolio: Portfolio) -> Evidence:
     return Evidence(
         judged.column, number, {model.key: judged.dispersion for model in portfolio.rated_models}, *MISPRICED_CELL
     )
+
+
+def _is_flagged_segment(result: Result, model: str, cell: Cell) -> bool:
+    """Whether a finding about the segments says so already."""
+    part = result[Segments].segments.get(model, {}).get(cell.factor, {}).get(cell.level)
+    return not cell.other_factor and part is not None and "level" in part.flags
 
 
 def _where(cell: Cell) -> str:
