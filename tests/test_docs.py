@@ -63,3 +63,11 @@ def test_the_reference_names_every_function_and_option():
     api, command = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("api.md", "command.md"))
     assert [name for name in functions if not re.search(rf"`(rr\.)?{name}\b", api)] == []
     assert [name for name in OPTIONS if not re.search(rf"`{flag(name)}[ `]", command)] == []
+
+
+def test_every_finding_code_is_listed():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    codes = set(re.findall(r'\b(?:problem|warning|warn|note|Note|passed)\(\s*"([a-z_]+)"', source))
+    page = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert len(codes) > 60
+    assert [code for code in sorted(codes) if f"`{code}`" not in page] == []

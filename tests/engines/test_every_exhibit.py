@@ -2,6 +2,7 @@
 
 import pickle
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -77,3 +78,8 @@ def test_every_table_converts_and_draws(case):
         assert table.to_pandas().shape == table.to_polars().shape == shape, name
         assert "<table" in table._repr_html_()
         assert table.plot().to_dict(validate=False), name
+
+
+def test_every_table_is_documented(case):
+    page = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding="utf-8")
+    assert [name for name in case[3].tables if f"`{name}`" not in page] == []

@@ -118,3 +118,9 @@ def test_a_rule_on_the_verdict(loans):
 def test_a_rule_that_finds_nothing_is_refused(loans, rule, message):
     with pytest.raises(rr.InputError, match=message):
         rr.validate(loans(0, 500), **EVENT, by="channel", require=rule)
+
+
+def test_without_grades_a_grade_test_is_the_portfolios(loans):
+    book = loans(0, 2000)
+    (outcome,) = rr.validate(book, **EVENT, require="jeffreys_p > 0").requirements
+    assert outcome.value == pytest.approx(rr.jeffreys_test(book.bad, book.pd).p)

@@ -75,12 +75,13 @@ def _sources(rule: Rule, tables: Mapping[str, ResultTable]) -> Iterator[tuple[li
         named = [] if rule.where else [("measures", "measure", part), ("calibration", "measure", part)]
         named += [("tests", "test", "statistic" if part == "value" else part)]
         named += [(name, None, suffixed) for name in dict.fromkeys([*_FIRST_TABLES, *tables])]
+        named += [("tests", "test", "p")] if figure.endswith("_p") else []  # Without grades, the portfolio's.
     for name, key, column in named:
-        table = tables.get(name)
-        if table is None:
+        if not (table := tables.get(name)):
             continue
         if key:
-            if rows := [row for row in table.records if row.get(key) == figure and column in row]:
+            wanted = figure.removesuffix("_p") if column == "p" else figure
+            if rows := [row for row in table.records if row.get(key) == wanted and column in row]:
                 yield rows, column
         elif column in table.columns:
             yield table.records, column
