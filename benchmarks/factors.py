@@ -58,8 +58,8 @@ def main():
     factors = frame.columns[4:]
     validate = partial(rr.validate, frame, target="frequency", claims="claims", exposure="exposure", predicted=MODELS)
     plain, _ = best_time(validate, 1)
-    ours, result = best_time(partial(validate, by=factors), 2)
-    theirs, script = best_time(partial(polars_script, frame, factors), 2)
+    ours, result = best_time(partial(validate, by=factors), 6)
+    theirs, script = best_time(partial(polars_script, frame, factors), 6)
     check_agreement(result, script)
     print(
         "| Rows | Factors | riskrank without them, s | With them, s | Polars script, s | Ratio |\n" + "|--:" * 6 + "|"
