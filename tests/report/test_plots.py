@@ -70,6 +70,11 @@ def test_a_users_layer_shares_the_scale_of_the_rates():
     assert height(scene, "text")[-1:] == pytest.approx(height(scene, "line"), abs=0.01)
 
 
+def test_a_categorys_name_stands_under_its_middle():
+    picture = vl_convert.vegalite_to_svg(TABLES["Lift"]().plot().to_dict())
+    assert re.findall(r'text-anchor="(\w+)"[^>]*>7</text>', picture) == ["middle"]
+
+
 def test_a_reports_charts_stack(every_block):
     charts = [figure.chart for figure in every_block.reports("page")[0].all_figures]
     assert {"A/E by cell", "1.75", "Mix", "old", "new"} <= set(texts(altair_of(charts)))

@@ -268,6 +268,7 @@ def _categories(axis: Axis, width: int | None, margin: int | None) -> Spec:
         each = f"({width or 'room'} - {margin}) / {len(names)}"
         level = 7 * max(map(len, names), default=0) + 4
         guide["labelAngle"] = {"expr": f"{each} >= {level} ? 0 : {each} >= 19 ? -40 : -90"}
+        guide["labelAlign"] = {"expr": f"{each} >= {level} ? 'center' : 'right'"}
         guide["labelOverlap"] = {"expr": f"{each} < 11 && 'greedy'"}
     scale = {"domain": [-0.5, len(names) - 0.5], "nice": False, "zero": False, "reverse": margin is None}
     return _field("x") | {"scale": scale, "axis": guide}

@@ -162,7 +162,7 @@
   [#heading(level: 1, part.title)#label(part.anchor)]
   text(muted, fitted(part.statement))
   block(above: 10pt, width: 100%, stroke: (top: 0.4pt + rule), inset: (top: 8pt), grid(
-    columns: part.totals.map(_ => auto), column-gutter: 1fr, row-gutter: 5pt,
+    columns: part.totals.map(_ => auto), column-gutter: if part.totals.len() > 3 { 1fr } else { 48pt }, row-gutter: 5pt,
     ..part.totals.map(((name, _)) => text(8.5pt, muted, name)),
     ..part.totals.map(((_, value)) => text(12pt, weight: "bold", value)),
   ))
