@@ -180,7 +180,7 @@ def test_every_result_gives_a_small_page_that_loads_nothing(any_result, tmp_path
 
 def test_each_target_has_its_charts(saved):
     shared = {"Lorenz curve", "Lift", "Cumulative lift", "Double lift", "Reliability", "A/E by year"}
-    motor = {"Loss ratio lift", "Ordered Lorenz curve against tariff", "A/E by region", "Lorenz Gini by year"}
+    motor = {"Loss ratio lift", "Ordered Lorenz curve against tariff", "Pure premium by region", "Lorenz Gini by year"}
     credit = {"ROC curve", "Cumulative accuracy profile (CAP)", "Kolmogorov-Smirnov (KS)", "Precision and recall"}
     assert shared | motor <= titles(saved("motor", ".html"))
     assert shared | credit | {"Grades"} <= titles(saved("credit", ".html"))

@@ -51,7 +51,7 @@ def test_the_totals_are_in_full_and_the_answer_is_given(result_of):
     messages = [finding["message"] for finding in result["findings"]]
     for words in [f"{result['totals']['actual']:,.2f}", result["basis"]["statement"], result["verdict"], *messages]:
         assert words in text
-    assert "FAILED" in text
+    assert "✕ Fails" in text
 
 
 @pytest.mark.parametrize("name", ["motor", "credit"])

@@ -38,7 +38,7 @@ class _Saved:
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of everything, in JSON's types."""
-        data: dict[str, Any] = msgspec.to_builtins(self._document)
+        data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self._document))
         return data
 
     def save(self, *paths: "str | os.PathLike[str]") -> None:
