@@ -57,7 +57,7 @@ class Bundle:
     @property
     def count(self) -> int:
         """The cells of all the factors, and then a spare one for each place that the last column has left."""
-        return self.spans[-1].stop + -len(self.factors) % WIDTH
+        return int(self.spans[-1].stop) + -len(self.factors) % WIDTH
 
     @property
     def codes(self) -> tuple[str, ...]:

@@ -55,11 +55,11 @@ class CellRanking:
         self._reads = unique([key, "actual", "exposure"], bundle.reads)
 
         def summarise(batch: Batch) -> list[_Part]:
-            parts, columns = [], (batch[key], batch["actual"], batch["exposure"])
-            for tie, span in _parts_of(batch[key]):
+            parts, keys, actual, exposure = [], batch[key], batch["actual"], batch["exposure"]
+            for tie, span in _parts_of(keys):
                 parts.append(_Part(tie, np.zeros((bundle.count, 5))))
                 for cells in bundle.cells(batch):
-                    _summarise(*(column[span] for column in (*columns, cells)), parts[-1].sums)
+                    _summarise(keys[span], actual[span], exposure[span], cells[span], parts[-1].sums)
             return parts
 
         slices = self._slices.scan(summarise, self._reads)

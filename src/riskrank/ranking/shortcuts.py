@@ -181,7 +181,7 @@ def _marked_keys(keys: Numbers, events: Numbers, low: float, high: float) -> tup
             bits, is_inside = key.view(np.int64), (key >= low) & (key < high)
             rank = (bits if bits >= 0 else ~bits) - (1 << 62)
             marked[row], inside[row] = 2 * rank + (own_events[row] == 0), is_inside
-            negatives += is_inside & (key < 0)
+            negatives += int(is_inside & (key < 0))
         for row in range(len(own_keys)):
             kept[count] = marked[row]
             count += np.uint64(inside[row])
