@@ -1,5 +1,6 @@
 """Charts as Excel's own, which can be restyled and pasted. They read a sheet of data, even for their words."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -74,7 +75,7 @@ def _rows(chart: Chart, series: Series) -> list[list[Cell]]:
         places = [(label, found.get(at)) for at, label in enumerate(chart.x.labels)]
     else:
         places = [(Number(point.x, GENERAL), point) for point in drawn_points(series)]
-    words = [chart.title, chart.x.title, chart.y.title, series.name]
+    words = [chart.title, chart.x.title, chart.y.title, series.name or chart.y.title]
     return [[*words, x, *(Number(value, GENERAL) for value in _heights(point))] for x, point in places]
 
 
@@ -107,7 +108,10 @@ def _native(chart: Chart, placed: Sequence[tuple[Series, _Rows]], workbook: Any)
     native.set_title({"name": rows.cell(_TITLE), "name_font": _FONT | {"size": 13, "bold": True}})
     native.set_x_axis(_axis(chart.x) | {"name": rows.cell(_X_TITLE), "label_position": "low"})
     grid = {"visible": True, "line": {"color": "#e9edf1"}}
-    native.set_y_axis(_axis(chart.y) | {"name": rows.cell(_Y_TITLE), "major_gridlines": grid, "line": {"none": True}})
+    native.set_y_axis(
+        _axis(chart.y._replace(ends=_rounded_out(*chart.span)))
+        | {"name": rows.cell(_Y_TITLE), "major_gridlines": grid, "line": {"none": True}}
+    )
     native.set_legend({"position": "bottom"})
     native.set_size(_SIZE)
     return native
@@ -129,6 +133,12 @@ def _strokes(series: Series, rows: _Rows) -> dict[str, Any]:
         }
         strokes["y_error_bars"] = limits | {"type": "custom", "end_style": 0, "line": paint}
     return strokes
+
+
+def _rounded_out(low: float, high: float) -> tuple[float, float]:
+    """A spreadsheet counts its ticks from the lower end, and may leave the intervals out of its own scale."""
+    step = 10.0 ** math.floor(math.log10((high - low) / 2 or 1))
+    return math.floor(round(low / step, 6)) * step, math.ceil(round(high / step, 6)) * step
 
 
 def _percent(axis: Axis) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from riskrank.errors import InputError
 from riskrank.report.blocks import MARKS, Cell, Column, Marked, Number
 from riskrank.report.drawing import GREY, INK, STATUS_COLOURS, colour
-from riskrank.report.formats import printable
+from riskrank.report.formats import fitted, printable
 
 _LAST_ROW, _LONGEST_TEXT, _LONGEST_NAME = 1_048_576, 32_767, 31
 _NOT_IN_A_NAME = re.compile(r"(?:[^\w%.,()+-]|[^\0-\uffff])+")
@@ -117,7 +117,9 @@ class Sheet:
             more |= zip(("font_color", "bg_color"), STATUS_COLOURS[cell.status], strict=True)
         if isinstance(cell, Number):
             if cell.value is not None:
-                style = self.book.format(look, **more | {"align": "right", "num_format": cell.style.excel(mark)})
+                # Behind a mark, the general format no longer rounds to fit its column.
+                shown = fitted([cell.value], cell.style.digits) if mark and cell.style.kind == "general" else cell.style
+                style = self.book.format(look, **more | {"align": "right", "num_format": shown.excel(mark)})
                 self.page.write_number(self.row, at, cell.value, style)
             return
         text = printable(mark + cell.text if isinstance(cell, Marked) else cell, lines=True)

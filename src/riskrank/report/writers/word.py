@@ -54,7 +54,9 @@ class _Writer:
         for part in self.document.parts:
             self.heading(part.report.title, 2, f"{part.anchor}-overview")
             add_link(self.verdict(part.report, "Normal"), "In full", part.anchor)
-            self.blocks([*filter(None, [part.report.rules]), Remarks("In short", part.report.highlights)], part.anchors)
+            if part.report.highlights:
+                self.remarks(part.report.highlights, part.anchors)
+            self.blocks([*filter(None, [part.report.rules])], part.anchors)
         self.sign_off()
 
     def first_page(self, part: Part) -> None:

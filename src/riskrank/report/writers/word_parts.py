@@ -18,7 +18,7 @@ _STYLES = {
     "Normal": (10, INK, False, 0, 5),
     "Title": (24, INK, True, 0, 6),
     "Heading 1": (20, INK, True, 0, 4),
-    "Heading 2": (15, colour(0), True, 18, 3),
+    "Heading 2": (14, colour(0), True, 14, 3),
     "Caption": (10.5, INK, True, 9, 2),
     "Footer": (8, GREY, False, 0, 0),
     "Lead": (10, GREY, False, 0, 4),
