@@ -120,8 +120,9 @@ def _sum_once(rows: Rows, crossings: list[Crossing], reads: Sequence[str], terms
 def _margin(table: Floats, axes: tuple[Axis, ...], crossing: Crossing) -> Floats:
     """Sum out the columns of a joint table that are not in the crossing."""
     kept = [*(axes.index(axis) for axis in crossing if axis), len(axes)]
-    margin: Floats = np.einsum(table.reshape(*(axis.size for axis in axes), -1), range(len(axes) + 1), kept)
-    return margin.reshape(*_shape(crossing), -1)
+    kept_last = np.moveaxis(table.reshape(*(axis.size for axis in axes), -1), kept, range(-len(kept), 0))
+    margin: Floats = kept_last.reshape(-1, *_shape(crossing), table.shape[-1]).sum(axis=0)
+    return margin
 
 
 def _aligned_zeros(length: int) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -102,7 +103,17 @@ def one_way_chart(view: View, column: str, models: Mapping[str, Sequence[Segment
         [*predicted, *_actual_series(view, next(iter(rated.values()), first))],
         Series(view.words.exposure, drawing.SHADE, at, [row.totals.exposure for row in first]),
     )
-    return focused(chart)
+    return _without_outliers(chart) or focused(chart)
+
+
+def _without_outliers(chart: Chart) -> Chart | None:
+    """With its axis drawn in, if one large loss would flatten the rest."""
+    steady = [rate for series in chart.series if series.pen != _OBSERVED for rate in series.y if rate]
+    top = 1.5 * max(steady, default=0)
+    if top <= 0 or not any((rate or 0) > top for series in chart.series for rate in series.y):
+        return None
+    reading = f"{chart.reading} Large losses take some actual rates off the axis."
+    return replace(chart, y=chart.y._replace(ends=(min(0, *steady), top)), reading=reading)
 
 
 def _actual_series(view: View, rows: Sequence[Segment]) -> list[Series]:
