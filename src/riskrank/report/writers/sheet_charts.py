@@ -137,7 +137,7 @@ def _strokes(series: Series, rows: _Rows) -> dict[str, Any]:
 
 def _rounded_out(low: float, high: float) -> tuple[float, float]:
     """A spreadsheet counts its ticks from the lower end, and may leave the intervals out of its own scale."""
-    step = 10.0 ** math.floor(math.log10((high - low) / 2 or 1))
+    step = 10.0 ** math.floor(math.log10(max((high - low) / 2, 1e-300)))
     return math.floor(round(low / step, 6)) * step, math.ceil(round(high / step, 6)) * step
 
 
