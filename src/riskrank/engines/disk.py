@@ -15,8 +15,9 @@ from riskrank.engines.batches import joined
 from riskrank.engines.memory import BATCH_ROWS, MemoryRows, MemorySlices
 from riskrank.engines.spill import Spill, Store
 from riskrank.engines.splitting import Splitter
+from riskrank.engines.steps import step_for
 from riskrank.ranking.ordering import order_by
-from riskrank.ranking.rows import Batch, Context, Floats, Integers, Summary, length_of
+from riskrank.ranking.rows import Batch, Context, Derived, Floats, Integers, Summary, length_of
 from riskrank.threads import spans
 
 _BATCHES = 256
@@ -76,6 +77,10 @@ class DiskRows:
         if stores:
             self.each(lambda part: _write(stores, part, self.part(part, reads).extend(compute, reads, writes).data))
         return replace(self, readers={**self.readers, **_readers(stores)})
+
+    def derive(self, columns: Mapping[str, Derived]) -> "DiskRows":
+        step = step_for(columns)
+        return self.extend(step.compute, step.reads, step.writes)
 
     def rebuild(self, compute: Callable[[Batch], Batch], writes: Sequence[str]) -> "DiskRows":
         stores = {name: self.spill.store() for name in writes}

@@ -5,7 +5,7 @@ slice is a function of them alone, so it is the same at every visit.
 """
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice, starmap
@@ -29,9 +29,9 @@ from riskrank.engines.blocks import (
 from riskrank.engines.checkpoints import Checkpoint, Checkpoints
 from riskrank.engines.memory import BATCH_ROWS, MemoryRows
 from riskrank.engines.splitting import Splitter
-from riskrank.engines.steps import Step, after, needed
+from riskrank.engines.steps import Step, after, needed, step_for
 from riskrank.ranking.levels import unique
-from riskrank.ranking.rows import Batch, Context, Floats, Summary, join, length_of
+from riskrank.ranking.rows import Batch, Context, Derived, Floats, Summary, join, length_of
 from riskrank.threads import spans
 
 SLICE_ROWS = 1 << 19
@@ -112,6 +112,10 @@ class SparkRows:
 
     def extend(self, compute: Callable[[Batch], Batch], reads: Sequence[str], writes: Sequence[str]) -> "SparkRows":
         return replace(self, columns=unique(self.columns, writes), steps=(*self.steps, Step(compute, reads, writes)))
+
+    def derive(self, columns: Mapping[str, Derived]) -> "SparkRows":
+        step = step_for(columns)
+        return self.extend(step.compute, step.reads, step.writes)
 
     def rebuild(self, compute: Callable[[Batch], Batch], writes: Sequence[str]) -> "SparkRows":
         return replace(self, columns=unique(writes), steps=(*self.steps, Step(compute, self.columns, writes, True)))

@@ -1,10 +1,10 @@
 """Changes to rows that are put off until a visit needs them, for an engine on which every pass is dear."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from riskrank.ranking.levels import unique
-from riskrank.ranking.rows import Batch
+from riskrank.ranking.rows import Batch, Derived
 
 
 class Step(NamedTuple):
@@ -12,6 +12,11 @@ class Step(NamedTuple):
     reads: Sequence[str]
     writes: Sequence[str]
     rebuilds: bool = False
+
+
+def step_for(columns: Mapping[str, Derived]) -> Step:
+    reads = unique(*(column.reads for column in columns.values()))
+    return Step(lambda batch: {name: column.compute(batch) for name, column in columns.items()}, reads, [*columns])
 
 
 def needed(steps: Sequence[Step], columns: Sequence[str]) -> tuple[list[Step], Sequence[str]]:

@@ -16,12 +16,13 @@ from riskrank.inference.measure import Jobs
 from riskrank.inference.study import Study
 from riskrank.measures.lift import banding, double_lift_table, loss_ratio_table
 from riskrank.measures.lorenz import ORDERED_GINI, ordered_gini_against
+from riskrank.measures.outcomes import times_exposure
 from riskrank.portfolio.judged import claims_around, residuals_from, scale_shown, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.bands import coarsened
 from riskrank.ranking.groups import Groups
 from riskrank.ranking.ratios import ratio
-from riskrank.ranking.rows import Batch
+from riskrank.ranking.rows import Derived
 from riskrank.records import Estimate, Record, Value, records_of
 from riskrank.report import charts
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
@@ -194,12 +195,13 @@ def _with_positive_rates(portfolio: Portfolio) -> list[Model]:
 
 
 def _in_order_of_ratio(portfolio: Portfolio, base: Model, model: Model) -> Estimates:
-    def compute(batch: Batch) -> Batch:
-        rates, bases, exposure = batch[model.key], batch[base.key], batch["exposure"]
-        return {"ratio": ratio(rates, bases) + 0.0, "model": rates * exposure, "base": bases * exposure}
-
-    added, sums = ["ratio", "model", "base"], ("actual", "exposure", "model", "base")
-    rows = portfolio.rows.extend(compute, ["exposure", model.key, base.key], added)
+    own, other = model.key, base.key
+    added = {
+        "ratio": Derived((own, other), lambda batch: ratio(batch[own], batch[other]) + 0.0),
+        "model": Derived((own, "exposure"), times_exposure(own)),
+        "base": Derived((other, "exposure"), times_exposure(other)),
+    }
+    rows, sums = portfolio.rows.derive(added), ("actual", "exposure", "model", "base")
     study = Study(rows.select([*portfolio.unit_columns, *added, spread_column(model.key)]), portfolio.conventions)
     bands = banding((*sums, spread_column(model.key)), portfolio.settings.bands, is_table=False)
     jobs: Jobs = {"bands": bands, "coarse": coarsened(sums)}

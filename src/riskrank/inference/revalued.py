@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskrank.inference.study import Study
-from riskrank.inference.variance import Derived, Influence
+from riskrank.inference.variance import Influence
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.levels import Level, unique
 from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.ranking.rows import Batch, Derived, Floats
 from riskrank.ranking.walk import Attachment, Slice
 
 _CELLS = 4093

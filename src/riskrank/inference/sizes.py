@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from riskrank.inference.claims import Residuals
-from riskrank.inference.variance import Derived
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import WHOLE, unique
-from riskrank.ranking.rows import Batch, Floats, Numbers, Rows
+from riskrank.ranking.rows import Batch, Derived, Floats, Numbers, Rows
 from riskrank.ranking.walk import walk
 
 POOLED = "pooled"

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from riskrank.inference.measure import Jobs, Measure, Take
 from riskrank.inference.variance import Errors, Influence, Name, standard_errors
 from riskrank.inputs.arrays.sample import Sample
 from riskrank.progress import announce
+from riskrank.ranking.compiling import kernel
 from riskrank.ranking.levels import WHOLE, Levels
 from riskrank.ranking.rows import Batch, Floats, Rows
 from riskrank.ranking.walk import Walked, walk
@@ -57,8 +60,17 @@ def study_columns(sample: Sample) -> Batch:
     A study's rows also have a key for each model, and may have ``OUTCOME``, the ledger's columns and ``cluster``.
     """
     actual, exposure = sample.weighted(sample.actual), sample.weighted(sample.exposure)
-    adds_something = (actual != 0) | (exposure != 0)
-    return {"actual": actual, "exposure": exposure, "count": sample.floats(sample.copies) * adds_something}
+    copies = None if sample.copies is None else sample.floats(sample.copies)
+    return {"actual": actual, "exposure": exposure, "count": units_in(actual, exposure, copies)}
+
+
+@kernel
+def units_in(actual: Floats, exposure: Floats, copies: Floats | None) -> Floats:
+    """A row that adds nothing is no unit."""
+    units = np.empty(len(actual))
+    for row in range(len(actual)):
+        units[row] = ((actual[row] != 0) | (exposure[row] != 0)) * (1.0 if copies is None else copies[row])
+    return units
 
 
 class Study:

@@ -10,19 +10,12 @@ import numpy as np
 from riskrank.ranking.compiling import summing_kernel
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import Level, Levels, codes_in, unique
-from riskrank.ranking.rows import Batch, Floats, Integers, Rows
+from riskrank.ranking.rows import Batch, Derived, Floats, Integers, Rows
 from riskrank.ranking.walk import walk
 
 Name = tuple[str, str]
 """A model's key and a measure."""
 _ROUNDING = 1e-13
-
-
-class Derived(NamedTuple):
-    """A column that is cheaper to work out from others when needed than to keep."""
-
-    reads: tuple[str, ...]
-    compute: Callable[[Batch], Floats]
 
 
 @dataclass(frozen=True)

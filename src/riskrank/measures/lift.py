@@ -10,7 +10,7 @@ from riskrank.inference.arrays import claims_of, residuals_of
 from riskrank.inference.claims import Claims
 from riskrank.inference.measure import ALL_KINDS, Measure, Take
 from riskrank.inference.study import Study, study_columns
-from riskrank.inference.variance import Derived, Influence
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, product
 from riskrank.measures.lorenz import against_base, of_ranking
@@ -20,7 +20,7 @@ from riskrank.ranking.bands import between, edge_of, equal_shares, own_bands
 from riskrank.ranking.groups import Groups, Job
 from riskrank.ranking.levels import Level
 from riskrank.ranking.ratios import over
-from riskrank.ranking.rows import Batch, Floats, Numbers
+from riskrank.ranking.rows import Batch, Derived, Floats, Numbers
 from riskrank.scalars import MOST_BANDS, fraction, whole_number
 
 DEFAULT_BANDS = 10

@@ -11,13 +11,13 @@ from riskrank.inference.measure import Call, Measure, Statistic, Take
 from riskrank.inference.revalued import ranks, revalued_ginis
 from riskrank.inference.sizes import POOLED, Sizes, with_pooled
 from riskrank.inference.study import Study
-from riskrank.inference.variance import Derived, Influence
+from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked
 from riskrank.measures.lorenz import LORENZ_GINI, gini_of, summary_in
 from riskrank.measures.ranked import NO_ACTUAL, Reweighted, summary_of
 from riskrank.ranking.levels import Level, unique
-from riskrank.ranking.rows import Batch, Floats, Numbers
+from riskrank.ranking.rows import Batch, Derived, Floats, Numbers
 
 NOT_POOLED = "Losses are not pooled where they are capped, or where the rows are groups."
 

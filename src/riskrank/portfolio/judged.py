@@ -7,11 +7,10 @@ import numpy as np
 
 from riskrank.inference.claims import Claims, Residuals, clustered_claims
 from riskrank.inference.sizes import POOLED, Sizes
-from riskrank.inference.variance import Derived
 from riskrank.inputs.book import Factor
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import unique
-from riskrank.ranking.rows import Batch, Rows, join
+from riskrank.ranking.rows import Batch, Derived, Rows, join
 
 CAPPED_WORDS, POOLED_WORDS = "with losses capped", "with large losses pooled"
 UNWEIGHTED = "unweighted"

@@ -7,10 +7,10 @@ import numpy as np
 
 from riskrank.inference.claims import Residuals, are_whole
 from riskrank.inference.sizes import POOLED, Sizes, with_pooled
-from riskrank.inference.study import OUTCOME, Conventions, study_columns
+from riskrank.inference.study import OUTCOME, Conventions, study_columns, units_in
 from riskrank.inputs.arrays.sample import Sample
 from riskrank.inputs.book import Book
-from riskrank.inputs.checks.tally import keep
+from riskrank.inputs.checks.tally import copied, keep
 from riskrank.inputs.source import CAPPED
 from riskrank.measures.level import NOTHING_EXPECTED
 from riskrank.measures.lorenz import by_outcome
@@ -19,7 +19,7 @@ from riskrank.portfolio.banding import all_banded
 from riskrank.portfolio.judged import UNWEIGHTED, sizes_in, spread_column
 from riskrank.portfolio.portfolio import Model, Portfolio
 from riskrank.ranking.levels import WHOLE, unique
-from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.rows import Batch, Derived, Floats, Rows
 from riskrank.settings import Settings
 
 ONLY_RANKS = "The prediction is a score that only ranks, so it states no rate."
@@ -80,24 +80,34 @@ def study_rows(rows: Rows, book: Book, settings: Settings, cap: float | None = N
     multipliers = [name for name in ("weight", "count") if name in rows.columns]
     by_claim = [CAPPED] if cap and CAPPED in rows.columns else []
 
+    def given(batch: Batch) -> Sample:
+        return Sample(batch["actual"], batch["actual"], batch["exposure"], batch.get("weight"), batch.get("count"))
+
+    def capped(batch: Batch) -> Sample:
+        sample = given(batch)
+        return sample._replace(actual=batch[CAPPED] if by_claim else np.minimum(sample.actual, cap)) if cap else sample
+
     def compute(batch: Batch) -> Batch:
-        given = Sample(batch["actual"], batch["actual"], batch["exposure"], batch.get("weight"), batch.get("count"))
-        capped = given._replace(actual=batch[CAPPED] if by_claim else np.minimum(given.actual, cap)) if cap else given
         # A column that is handed back shares its memory. Adding zero turns -0.0 into 0.0.
         keys = {
             key: batch[key] if sign > 0 and batch[key].all() else sign * batch[key] + 0.0 for key, sign in signs.items()
         }
-        columns = study_columns(capped) | keys | {UNWEIGHTED: batch["actual"]}
-        columns[OUTCOME] = by_outcome(capped).key + 0.0
-        columns["cases"] = columns["count"] * batch.get("weight", 1.0)
-        return columns | {"uncapped": given.weighted(given.actual)} if cap else columns
+        columns = study_columns(capped(batch)) | keys | {UNWEIGHTED: batch["actual"]}
+        return columns | {"uncapped": given(batch).weighted(batch["actual"])} if cap else columns
 
-    writes = [OUTCOME, "count", *signs]
-    writes += ["actual", "exposure"] if multipliers or cap else []
+    def count(batch: Batch) -> Floats:
+        return units_in(batch["actual"], batch["exposure"], batch.get("count"))
+
+    amounts, writes = ("actual", "exposure"), [*signs]
+    writes += amounts if multipliers or cap else []
     writes += ["uncapped"] if cap else []
-    writes += ["cases", UNWEIGHTED] if "weight" in multipliers else []
-    rows = rows.extend(compute, ["actual", "exposure", *multipliers, *signs, *by_claim], writes)
-    return rows if "cases" in writes else rows.extend(lambda batch: {"cases": batch["count"]}, ["count"], ["cases"])
+    writes += [UNWEIGHTED] if "weight" in multipliers else []
+    rows = rows.derive({OUTCOME: Derived((*amounts, *by_claim), lambda batch: by_outcome(capped(batch)).key + 0.0)})
+    rows = rows.extend(compute, [*amounts, *multipliers, *signs, *by_claim], writes)
+    rows = rows.derive({"count": Derived((*amounts, "count") if "count" in multipliers else amounts, count)})
+    if "weight" not in multipliers:
+        return copied(rows, "count", "cases")
+    return rows.derive({"cases": Derived(("count", "weight"), lambda batch: batch["count"] * batch["weight"])})
 
 
 def _cap(book: Book, settings: Settings) -> float | None:
@@ -133,8 +143,7 @@ def _spreads(
 
 
 def _with_spreads(rows: Rows, spreads: Mapping[str, Residuals]) -> Rows:
-    reads = unique(*(each.reads for each in spreads.values()))
-    return rows.extend(lambda batch: {name: each.spread(batch) for name, each in spreads.items()}, reads, [*spreads])
+    return rows.derive({name: Derived(each.reads, each.spread) for name, each in spreads.items()})
 
 
 def _poisson_size(rows: Rows) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.ordering import dense_ranks
-from riskrank.ranking.rows import Batch, Floats, Integers
+from riskrank.ranking.rows import Batch, Floats, Integers, Numbers
 from riskrank.ranking.walk import Attachment, Slice
 
 
@@ -129,9 +129,9 @@ def _level_starts(piece: Slice) -> Integers:
 def within_cells(agreement: str, cell: str) -> Attachment:
     """In the ordering by prediction: attach each row's cell and its agreement with the rows of that cell."""
 
-    def compute(piece: Slice) -> list[Floats]:
+    def compute(piece: Slice) -> list[Numbers]:
         head, middle, tail = piece.place.cells
-        cells = np.full(len(piece.group), float(middle))
+        cells = np.full(len(piece.group), middle, np.uint32)
         cells[piece.group == 0], cells[piece.group == piece.group[-1]] = head, tail
         alone = cells == middle  # The other cells are single ties, with no pair in any order.
         starts = _level_starts(piece)

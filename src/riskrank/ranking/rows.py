@@ -5,8 +5,8 @@ handed to an engine are pure, may run on any thread or machine, and may run more
 caller is small.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -19,6 +19,13 @@ Summary = TypeVar("Summary")
 Context = TypeVar("Context")
 
 _HUGE_PAGE = 1 << 21
+
+
+class Derived(NamedTuple):
+    """A column that is cheaper to work out from others when needed than to keep."""
+
+    reads: tuple[str, ...]
+    compute: Callable[[Batch], Floats]
 
 
 def blank_column(length: int, dtype: DTypeLike = np.float64) -> Numbers:
@@ -57,6 +64,9 @@ class Rows(Protocol):
     def extend(self, compute: Callable[[Batch], Batch], reads: Sequence[str], writes: Sequence[str]) -> "Rows":
         """Add or replace the columns ``writes``, computed row by row from ``reads``."""
 
+    def derive(self, columns: Mapping[str, Derived]) -> "Rows":
+        """As ``extend``, but the engine may work the columns out again at each visit in place of keeping them."""
+
     def rebuild(self, compute: Callable[[Batch], Batch], writes: Sequence[str]) -> "Rows":
         """Replace each batch by one with the columns ``writes`` and any number of rows, or none."""
 
@@ -82,5 +92,5 @@ class Slices(Protocol):
     ) -> tuple[list[Summary], Rows]:
         """Visit every slice with its own context, and attach the columns ``writes`` that each visit returns.
 
-        The rows that come back keep all their other columns.
+        The rows that come back keep all their other columns. A visit may give a column in a narrower type, if all do.
         """
