@@ -15,6 +15,7 @@ from riskrank.inference.study import Conventions, Study
 from riskrank.inference.variance import standard_errors
 from riskrank.measures.catalogue import catalogue
 from riskrank.ranking.levels import WHOLE, Levels
+from riskrank.ranking.rows import Derived
 from riskrank.threads import spans
 
 ROWS = 6000
@@ -106,3 +107,13 @@ def test_a_retried_task_counts_once(hold, tmp_path):
     counts = hold(simulated()).ordered("smooth").scan(count, ["smooth"])
     assert (tmp_path / "failed").exists()
     assert sum(counts) == ROWS
+
+
+def test_a_derived_column_keeps_the_values_that_its_sources_had(hold):
+    def ordered_doubles(rows):
+        rows = rows.derive({"double": Derived(("id",), lambda batch: 2 * batch["id"])})
+        rows = rows.extend(lambda batch: {"id": 0 * batch["id"]}, ["id"], ["id"]).select(["double"])
+        return np.concatenate(rows.ordered("double").scan(lambda batch: batch["double"], ["double"])).tolist()
+
+    data = {"id": np.arange(float(ROWS))[::-1].copy()}
+    assert ordered_doubles(hold(data)) == ordered_doubles(MemoryRows(data, 700)) == [*range(0, 2 * ROWS, 2)]

@@ -156,7 +156,7 @@ class MemorySlices:
     ) -> tuple[list[Summary], MemoryRows]:
         stays_sorted = len(writes) > len(self.rows.held) and not self.keeps_places
         kept = self._sort(self.rows.held) if stays_sorted else self.rows.held
-        added: dict[str, Numbers] = {}
+        added = {name: old for name in writes if name in reads and isinstance(old := kept[name], np.ndarray)}
 
         def attach(job: tuple[slice, Context]) -> Summary:
             span, context = job

@@ -20,7 +20,7 @@ from riskrank.ranking.bundles import totals_by
 from riskrank.ranking.edges import Bands
 from riskrank.ranking.groups import Job
 from riskrank.ranking.levels import Levels
-from riskrank.ranking.rows import Batch, Floats
+from riskrank.ranking.rows import Batch, Derived, Floats
 from riskrank.records import Record, Value
 
 PSI_BANDS = 10
@@ -75,14 +75,15 @@ class Mix(Exhibit):
         factors, rated = watched_factors(portfolio), {model.name: model.key for model in portfolio.rated_models}
         signs = {model.key: -1.0 if model.safer else 1.0 for model in portfolio.models}
 
-        def bands(batch: Batch) -> Batch:
-            return {f"{each.column} band": each.codes(signs[each.column] * batch[each.column]) for each in predictions}
+        def band(prediction: Watched) -> Derived:
+            key = prediction.column
+            return Derived((key,), lambda batch: prediction.codes(signs[key] * batch[key]))
 
         def terms(batch: Batch) -> list[Floats]:
             exposure = batch["exposure"]
             return [exposure, batch["actual"], *(exposure * batch[key] for key in rated.values())]
 
-        rows = portfolio.rows.extend(bands, list(signs), [f"{key} band" for key in signs])
+        rows = portfolio.rows.derive({f"{each.column} band": band(each) for each in predictions})
         watched = [*predictions, *map(_as_watched, factors)]
         columns = [*(f"{key} band" for key in signs), *(factor.column for factor in factors)]
         levels = [Levels(column, len(each.levels)) for column, each in zip(columns, watched, strict=True)]

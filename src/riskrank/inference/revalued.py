@@ -31,8 +31,8 @@ def ranks(key: str) -> Attachment:
 
 
 @kernel
-def _cell(rank: float) -> int:
-    return min(int((rank + 1) * (_CELLS / 2)), _CELLS - 1)
+def _cell(rank: float) -> np.uint32:
+    return min(np.uint32((rank + 1) * (_CELLS / 2)), np.uint32(_CELLS - 1))
 
 
 @kernel
@@ -51,9 +51,11 @@ def _changes(
 ) -> Floats:
     """How much lower the Gini is without each row. ``leads`` is the amount below each cell less that above it."""
     changes = np.empty(len(rank))
+    for row in range(len(rank)):  # Apart from the look-up, the arithmetic vectorises.
+        changes[row] = leads[_cell(rank[row])]
     for row in range(len(rank)):
         amount, share = amounts[row], exposure[row] / all_exposure
-        term = amount * rank[row] - share * leads[_cell(rank[row])]
+        term = amount * rank[row] - share * changes[row]
         changes[row] = (term - gini * (amount + share * (total - amount))) / ((total - amount) * (1 - share))
     return changes
 

@@ -35,8 +35,11 @@ class Sizes(NamedTuple):
     def weights(self, batch: Batch) -> Floats | float:
         return batch[self.weight] if self.weight else 1.0
 
+    def weighted(self, amounts: Floats, batch: Batch) -> Floats:
+        return amounts * batch[self.weight] if self.weight else amounts
+
     def capped(self, cap: float) -> Derived:
-        return Derived(self.reads, lambda batch: np.minimum(batch[self.loss], cap) * self.weights(batch))
+        return Derived(self.reads, lambda batch: self.weighted(np.minimum(batch[self.loss], cap), batch))
 
     def percentiles(self, rows: Rows, shares: Sequence[float]) -> list[float]:
         """For each share, the smallest positive loss with at least that share of them at or below it."""
@@ -63,13 +66,13 @@ def with_pooled(rows: Rows, sizes: Sizes, fits: Collection[Residuals]) -> Rows:
     weight, amount = WHOLE.totals(losses, losses.columns, of_large)[:, 0] if np.isfinite(large) else (0.0, 0.0)
     mean = amount / weight if weight else 0.0
 
-    def compute(batch: Batch) -> Batch:
-        pooled, at = batch[sizes.loss].copy(), np.flatnonzero(batch[sizes.loss] > large)
+    def pooled(batch: Batch) -> Floats:
+        amounts, at = batch[sizes.loss].copy(), np.flatnonzero(batch[sizes.loss] > large)
         expected = _expected({name: column[at] for name, column in batch.items()}, sizes, scales)
-        pooled[at[expected <= most_expected]] = mean
-        return {POOLED: pooled * sizes.weights(batch)}
+        amounts[at[expected <= most_expected]] = mean
+        return sizes.weighted(amounts, batch)
 
-    return rows.extend(compute, _reads(sizes, scales), [POOLED])
+    return rows.derive({POOLED: Derived(_reads(sizes, scales), pooled)})
 
 
 def _reads(sizes: Sizes, scales: Mapping[str | None, float]) -> tuple[str, ...]:
@@ -87,7 +90,7 @@ def _losses(rows: Rows, sizes: Sizes, scales: Mapping[str | None, float]) -> Row
     """Only the rows with a loss, which are few."""
 
     def compute(batch: Batch) -> Batch:
-        at = np.flatnonzero(batch[sizes.loss] * sizes.weights(batch) > 0)
+        at = np.flatnonzero(sizes.weighted(batch[sizes.loss], batch) > 0)
         own = {name: column[at] for name, column in batch.items()}
         weight = np.ones(len(at)) * sizes.weights(own)
         return {"loss": own[sizes.loss], "weight": weight, "expected": _expected(own, sizes, scales)}

@@ -10,7 +10,7 @@ from riskrank.inference.sizes import POOLED, Sizes, with_pooled
 from riskrank.inference.study import OUTCOME, Conventions, study_columns, units_in
 from riskrank.inputs.arrays.sample import Sample
 from riskrank.inputs.book import Book
-from riskrank.inputs.checks.tally import copied, keep
+from riskrank.inputs.checks.tally import keep
 from riskrank.inputs.source import CAPPED
 from riskrank.measures.level import NOTHING_EXPECTED
 from riskrank.measures.lorenz import by_outcome
@@ -106,7 +106,7 @@ def study_rows(rows: Rows, book: Book, settings: Settings, cap: float | None = N
     rows = rows.extend(compute, [*amounts, *multipliers, *signs, *by_claim], writes)
     rows = rows.derive({"count": Derived((*amounts, "count") if "count" in multipliers else amounts, count)})
     if "weight" not in multipliers:
-        return copied(rows, "count", "cases")
+        return rows.derive({"cases": Derived(("count",), lambda batch: batch["count"])})
     return rows.derive({"cases": Derived(("count", "weight"), lambda batch: batch["count"] * batch["weight"])})
 
 

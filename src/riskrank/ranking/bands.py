@@ -130,7 +130,7 @@ def quantiles(bands: int, weight: str) -> Job[Floats]:
         edges = (equal_shares(bands) - _HAIR) * total
         edges = edges[(edges > groups.below(weight)[0]) & (edges <= through[-1])]
         closing = through.searchsorted(edges)
-        lowest = groups.key[groups.sums[weight] > 0][: bands + 1]
+        lowest = groups.key[groups.sums[weight] > 0][: bands + 1].copy()  # A view would keep the whole slice.
         return groups.key[closing[through[closing] < total * (1 - _HAIR)]], lowest
 
     def merge(parts: list[tuple[Floats, Floats]]) -> Floats:

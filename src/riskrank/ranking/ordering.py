@@ -14,7 +14,7 @@ from riskrank.threads import in_parallel, spans
 _MOST_UNCUT_ROWS = 2 * SLICE_ROWS
 _PROBES = 4096
 _MOST_TIED_SHARE = 0.6
-_AHEAD = 64
+_AHEAD = 128
 
 
 @kernel
@@ -47,6 +47,7 @@ def in_rank_order(ranks: Integers, count: int) -> Integers:
 def _gather(column: Numbers, rows: Integers, values: Numbers) -> None:
     """Twice as fast as NumPy's ``take``, which first widens the row numbers."""
     for at in range(len(rows)):
+        prefetch(column, rows[min(at + _AHEAD, len(rows) - 1)])
         values[at] = column[rows[at]]
 
 
@@ -87,23 +88,26 @@ def order_by(keys: Numbers, levels: Numbers | None = None) -> Integers:
 
 
 @kernel
-def _tied_and_others(keys: Numbers, common: float) -> tuple[Integers, Integers]:
-    tied, others = np.empty(len(keys) + 1, np.uint32), np.empty(len(keys) + 1, np.uint32)
-    count = np.uint64(0)
+def _part_ties(keys: Numbers, common: float, rows: Integers) -> int:
+    """Fill ``rows`` with the tied rows from the start and the others from the end. Returns how many are tied."""
+    tied, last = np.uint64(0), np.uint64(len(keys) - 1)
     for row in range(len(keys)):
-        tied[count] = others[np.uint64(row) - count] = row
-        count += np.uint64(keys[row] == common)
-    return tied[:count], others[: np.uint64(len(keys)) - count]
+        rows[tied] = rows[last - (np.uint64(row) - tied)] = row
+        tied += np.uint64(keys[row] == common)
+    return int(tied)
 
 
 def _order_around(common: float, keys: Numbers) -> Integers:
     """Most rows share one key, as those without a claim share an outcome. Only the others are sorted."""
-    tied, others = _tied_and_others(keys, common)
-    if not len(others):
-        return tied
-    other_keys = reordered(keys, others)
-    others, lower = reordered(others, order_by(other_keys)), np.count_nonzero(other_keys < common)
-    return np.concatenate([others[:lower], tied, others[lower:]])
+    order = blank_column(len(keys), np.uint32)
+    tied = _part_ties(keys, common, order)
+    if tied < len(keys):
+        others = order[tied:][::-1].copy()
+        other_keys = reordered(keys, others)
+        others, lower = reordered(others, order_by(other_keys)), np.count_nonzero(other_keys < common)
+        order[lower : lower + tied] = order[:tied]
+        order[:lower], order[lower + tied :] = others[:lower], others[lower:]
+    return order
 
 
 def _order_in_cache(keys: Numbers, levels: Numbers | None) -> Integers:

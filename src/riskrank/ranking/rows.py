@@ -92,5 +92,6 @@ class Slices(Protocol):
     ) -> tuple[list[Summary], Rows]:
         """Visit every slice with its own context, and attach the columns ``writes`` that each visit returns.
 
-        The rows that come back keep all their other columns. A visit may give a column in a narrower type, if all do.
+        The rows that come back keep all their other columns. One that is both read and written may be changed in place,
+        so no other rows may need it. The visits may agree to give a new column in a narrower type.
         """

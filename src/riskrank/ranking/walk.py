@@ -125,8 +125,9 @@ def _sum_ties(group: Integers, values: Floats) -> Floats:
 def _pooled(batch: Batch, key: str, names: Sequence[str], levels: Levels, place: Place) -> Slice:
     group, members = find_ties(batch[key], batch[levels.column or key])
     has_ties = len(members) < len(group)
-    sums = {name: _sum_ties(group, batch[name]) if has_ties else batch[name].copy() for name in names}
-    for name, column in sums.items():
+    sums = {name: _sum_ties(group, batch[name]) if has_ties else batch[name] for name in names}
+    for name in names if place.tie.before or place.tie.after else ():
+        sums[name] = column = sums[name].copy()
         column[0] += place.tie.before.get(name, 0.0)
         column[-1] += place.tie.after.get(name, 0.0)
     starts, codes = np.array([0, len(members)]), np.zeros(1, np.intp)
@@ -135,7 +136,9 @@ def _pooled(batch: Batch, key: str, names: Sequence[str], levels: Levels, place:
         starts = np.concatenate([[0], np.flatnonzero(level[1:] != level[:-1]) + 1, [len(level)]])
         codes = level[starts[:-1]].astype(np.intp)
     before, after = plus(place.level.before, place.tie.before, -1), plus(place.level.after, place.tie.after, -1)
-    groups = Groups(batch[key].take(members), sums, starts, codes, levels.count, before, after)
+    groups = Groups(
+        batch[key].take(members) if has_ties else batch[key], sums, starts, codes, levels.count, before, after
+    )
     return Slice(batch, group, groups, place)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from riskrank.inputs.checks.outcomes import has_outcome
 from riskrank.ranking.rows import Batch, Floats, Rows
+from riskrank.ranking.sums import sum_of_products
 
 
 class Scaling(NamedTuple):
@@ -43,12 +44,12 @@ def _sums(batch: Batch, keys: Sequence[str]) -> Floats:
         log_exposure = _rough_log(exposure)
         for key in keys:
             x, y = log_exposure, _rough_log(batch[key])
-            if not np.isfinite(x.sum() + y.sum()):
+            if not np.isfinite(sum_of_products(x, y)):
                 usable = np.isfinite(x + y)
                 x, y = x[usable], y[usable]
             weighted = batch[key] * weight
-            products = [np.einsum("i,i", a, b) for a, b in ((x, x), (x, y), (y, y), (weighted, exposure))]
-            sums.append([len(x), x.sum(), y.sum(), *products, weighted.sum()])
+            products = (x,), (y,), (x, x), (x, y), (y, y), (weighted, exposure), (weighted,)
+            sums.append([len(x), *(sum_of_products(*factors) for factors in products)])
     return np.array(sums)
 
 

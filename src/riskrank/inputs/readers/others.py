@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from riskrank.errors import InputError
 from riskrank.inputs.labels import fold
 from riskrank.inputs.readers.headers import Request, find_column
 from riskrank.inputs.source import WantedColumn
-from riskrank.settings import Settings
+from riskrank.settings import MOST_FACTORS, Settings
 
 
 def request_for(wanted: Sequence[WantedColumn], settings: Settings) -> Request:
@@ -18,6 +19,11 @@ def columns_in(indexes: Mapping[str, int], wanted: Sequence[WantedColumn], setti
     """The wanted columns that the table has, and then any others that were taken."""
     named, codes = {column.name for column in wanted}, set(map(fold, settings.codes))
     others = [name for name in indexes if name not in named]
+    if (count := len(others) + len(settings.by)) > MOST_FACTORS:
+        raise InputError(
+            f"--search would look at {count:,} columns, and the most is {MOST_FACTORS}. Leave some out with --ignore, "
+            "or drop --search and name the ones to search with --by."
+        )
     return [column for column in wanted if column.name in indexes] + [
         WantedColumn(f"other_{at}", name, "label" if fold(name) in codes else "segment", searched=True)
         for at, name in enumerate(others)

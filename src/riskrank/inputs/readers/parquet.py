@@ -72,7 +72,8 @@ def _arrays(files: Sequence[Path], stored_as: Mapping[str, str]) -> dict[str, An
         names = sorted(
             name for name, kind in set.intersection(*fields) if is_simple(kind) and name in stored_as.values()
         )
-        parts = [ParquetFile(file, read_dictionary=names).read(names) for file in files]
+        # Buffering would hold the whole file beside its columns.
+        parts = [ParquetFile(file, read_dictionary=names, pre_buffer=False).read(names) for file in files]
     except pa.ArrowException:  # It lacks some of the types that DuckDB reads, such as Polars' largest integers.
         return {}
     table = pa.concat_tables(parts, promote_options="default")
