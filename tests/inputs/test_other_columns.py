@@ -87,3 +87,10 @@ def test_odd_columns_do_not_stop_a_search(tmp_path):
 def test_a_misspelt_ignore_is_refused():
     with pytest.raises(InputError, match="Did you mean 'secret'"):
         read(BOOK, search=True, ignore=("secrets",))
+
+
+def test_a_search_of_too_many_columns_is_refused_until_one_is_ignored():
+    wide = pd.DataFrame({name: [0, 1] for name in ["y", *(f"x{at}" for at in range(251))]})
+    with pytest.raises(InputError, match="251 columns, and the most is 250"):
+        read(wide, search=True)
+    assert len(read(wide, search=True, ignore=("x0",)).columns) == 251
