@@ -13,7 +13,8 @@ plugins:
       handlers:
         python:
           paths: [src]
-          options: {show_root_heading: true, show_root_full_path: false, show_source: false, docstring_style: null}
+          options: {show_root_heading: true, show_root_full_path: false, show_source: false, docstring_style: numpy, force_inspection: true,
+                    docstring_options: {warn_unknown_params: false, warnings: false}}
 nav:
   - index.md
   - The jobs:

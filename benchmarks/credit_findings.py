@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 import riskrank as rr
-from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, is_below
+from riskrank.exhibits.credit.backtests import is_below
 from riskrank.exhibits.credit.pools import tested_pools
 from riskrank.exhibits.credit.rating import Grade, GradeSums, tested_grades
 from riskrank.exhibits.default_history import long_run_findings, tested_history
@@ -20,6 +20,7 @@ from riskrank.exhibits.migration import tested_moves
 from riskrank.exhibits.rating_scale import inversions_among, tested_concentration
 from riskrank.measures import credit
 from riskrank.portfolio.portfolio import Model
+from riskrank.portfolio.thresholds import ADJUSTED_TEST
 
 PDS = np.geomspace(0.0003, 0.2, 12)
 OBLIGORS = np.array([300, 600, 1200, 2000, 2800, 3200, 3200, 2800, 2000, 1200, 500, 200], float)

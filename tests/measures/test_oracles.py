@@ -111,5 +111,5 @@ def test_psi_of_numbers(rows):
 def test_infinite_psi_names_the_band():
     with pytest.raises(rr.UndefinedError, match="'c' is empty in the current"):
         rr.psi(list("abc"), list("abb"))
-    with pytest.raises(rr.UndefinedError, match="over 0 is empty in the reference"):
+    with pytest.raises(rr.UndefinedError, match="'over 0' is empty in the reference"):
         rr.psi([0, 0], [0, 1])

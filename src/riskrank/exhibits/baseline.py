@@ -34,7 +34,6 @@ class Signed(Record):
 
 
 class Baseline(Exhibit):
-    place = 660
     needs = (BASELINE,)
 
     baseline: Signed | None = None

@@ -66,8 +66,6 @@ def too_low_or_high(actual_to_expected: Estimate) -> str:
 
 
 class Calibration(Exhibit):
-    place = 400
-
     calibration: PerModel[Fit]
     off_level: list[str] = []
     """The models whose predictions are clearly too high or too low."""

@@ -57,7 +57,6 @@ def comparison_section(*blocks: Block) -> Section:
 
 
 class Comparisons(Exhibit):
-    place = 210
     needs = (OUTCOME, CHALLENGER)
 
     comparisons: list[Gain]

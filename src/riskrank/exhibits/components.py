@@ -12,11 +12,10 @@ from riskrank.exhibits.common.tables import ResultTable, row_of
 from riskrank.exhibits.common.view import View, estimates, labels, numbers
 from riskrank.inputs.book import Model as Product
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import ERRORS_CANCEL
 from riskrank.report.blocks import Block, Column, ReportTable, Section
 from riskrank.report.formats import FRACTION
 
-ERRORS_CANCEL = Threshold(0.01, least=0.05)
 _MOST_SHOWN = 25
 
 
@@ -26,7 +25,6 @@ def _products(portfolio: Portfolio) -> list[Product]:
 
 
 class Components(Exhibit):
-    place = 470
     needs = (
         OUTCOME,
         Need(_products, 'No model is a product, such as --predicted "frequency*severity".'),

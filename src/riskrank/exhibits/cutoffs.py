@@ -34,7 +34,6 @@ class Approval(Record):
 
 
 class Cutoffs(Exhibit):
-    place = 900
     needs = (EVENTS,)
 
     cutoffs: PerModel[list[AtCutoff]]

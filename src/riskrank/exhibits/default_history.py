@@ -37,14 +37,13 @@ from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
 from riskrank.measures import credit
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import LONG_RUN_PD
 from riskrank.records import Record
 from riskrank.report.blocks import Block, Column, Figure, ReportTable, Section
 from riskrank.report.drawing import Axis, HeatMap
 from riskrank.report.formats import FRACTION, RATIO
 from riskrank.settings import Settings
 
-LONG_RUN_PD = Threshold(0.01, least=0.02)
 _MOST_DRAWN = 40
 _PART_OF_A_YEAR = re.compile(r"\d{4}-(Q\d|\d\d)")
 
@@ -72,7 +71,6 @@ class History(Record):
 
 
 class DefaultHistory(Exhibit):
-    place = 810
     needs = (OUTCOME, EVENTS, RATES, Need(lambda portfolio: portfolio.book.period, "No --period was given."))
 
     history: PerModel[History] = {}

@@ -14,17 +14,15 @@ from riskrank.exhibits.monitoring.period_mix import PeriodMix, first_large_enoug
 from riskrank.exhibits.monitoring.shifts import MixEffect, Shift, Size, Trend, mix_effect, shift_of
 from riskrank.inputs.labels import MISSING
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import DRIFT
 from riskrank.ranking.rows import Floats
 from riskrank.report.blocks import Block, Section
 
-DRIFT = Threshold(0.02, least=0.10)
 _MOST_CELLS = 200_000
 """Of periods by levels. Beyond it, a factor is compared only over the whole file."""
 
 
 class Drift(Exhibit):
-    place = 650
     needs = (
         Need(lambda portfolio: portfolio.baseline or portfolio.book.period, "There is no --baseline or --period."),
     )

@@ -15,7 +15,7 @@ from riskrank.exhibits.common.view import View, intervals, labels, numbers
 from riskrank.inference.relative import relative
 from riskrank.portfolio.judged import judged_losses
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import SHORT_POLICIES
 from riskrank.ranking.edges import histograms
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats
@@ -25,7 +25,6 @@ from riskrank.report.blocks import ReportTable, Section
 from riskrank.search.axes import Axis
 from riskrank.search.sums import table_sums
 
-SHORT_POLICIES = Threshold(0.005, least=0.1)
 _BANDS = 6
 
 
@@ -47,7 +46,6 @@ class Length(Record):
 
 
 class ExposureLength(Exhibit):
-    place = 460
     needs = (
         OUTCOME,
         RATES,

@@ -15,13 +15,12 @@ from riskrank.inference.multiplicity import holm
 from riskrank.measures.catalogue import catalogue
 from riskrank.portfolio import thresholds
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import CHALLENGER_LOSES
 from riskrank.records import Difference
 from riskrank.report import formats
 from riskrank.report.blocks import MARKS, Block, Column, Figure, ReportTable, Section
 from riskrank.report.drawing import Axis, Chart, Series, marker_pen
 
-CHALLENGER_LOSES = Threshold(0.01, least=0.02)
 _MOST_SHOWN = 25
 
 
@@ -34,7 +33,6 @@ class Gain(Difference, kw_only=True):
 
 
 class Gains(Exhibit):
-    place = 220
     needs = (
         OUTCOME,
         CHALLENGER,

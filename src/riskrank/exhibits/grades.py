@@ -88,7 +88,6 @@ class CreditTests(Record):
 
 
 class Grades(Exhibit):
-    place = 800
     needs = (OUTCOME, EVENTS)
 
     grades: PerModel[list[Grade]]

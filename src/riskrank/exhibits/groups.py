@@ -37,7 +37,6 @@ _MOST_DRAWN = 25
 
 
 class ProtectedGroups(Exhibit):
-    place = 290
     needs = (
         Need(lambda portfolio: portfolio.book.protected, "No --protected column was given."),
         Need(lambda portfolio: portfolio.target.is_events or portfolio.rated_models, "No model states a rate."),

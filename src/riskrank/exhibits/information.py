@@ -32,7 +32,6 @@ class FactorInformation(Record):
 
 
 class Information(Exhibit):
-    place = 520
     needs = (OUTCOME, EVENTS, Need(lambda portfolio: portfolio.factors, "No --by column was given."))
 
     information: list[FactorInformation] = []

@@ -60,7 +60,6 @@ class Tail(Record):
 
 
 class LargeLosses(Exhibit):
-    place = 1100
     needs = (OUTCOME, MONEY)
 
     large_losses: Tail | None

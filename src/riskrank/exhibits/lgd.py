@@ -42,7 +42,6 @@ _TESTS = {
 
 
 class Lgd(Exhibit):
-    place = 840
     needs = (OUTCOME, Need(lambda portfolio: portfolio.target.kind == "shares", "The target is not LGD."), RATES)
 
     lgd: PerModel[LgdReview] = {}

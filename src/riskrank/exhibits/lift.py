@@ -57,8 +57,6 @@ def as_capped(view: View, chart: Chart) -> Chart:
 
 
 class Lift(Exhibit):
-    place = 300
-
     lift: PerModel[list[Band]]
     """Least risky first."""
 

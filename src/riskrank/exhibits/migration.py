@@ -14,14 +14,13 @@ from riskrank.exhibits.credit.backtests import SINGLE_TEST, Tested, adjusted, ig
 from riskrank.exhibits.credit.rating import GRADES, MOST_CROSSED, crossed_sums, names_of, order_of
 from riskrank.measures import credit, ratings
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import LONGER_MOVE
 from riskrank.ranking.rows import Floats
 from riskrank.records import Record, Value, records_of
 from riskrank.report.blocks import MARKS, Column, Figure, Number, ReportTable, Section, Status
 from riskrank.report.drawing import Axis, HeatMap
 from riskrank.report.formats import FRACTION, P_VALUE, PERCENT, WHOLE
 
-LONGER_MOVE = Threshold(0.01, least=0.01)  # As a share of the grade's obligors.
 _BANDWIDTHS = {"upper_bandwidth": "Upper bandwidth (downgrades)", "lower_bandwidth": "Lower bandwidth (upgrades)"}
 
 
@@ -51,7 +50,6 @@ class Matrix(Record):
 
 
 class Migration(Exhibit):
-    place = 820
     needs = (
         EVENTS,
         GRADES,

@@ -12,7 +12,7 @@ from riskrank.exhibits.common.view import View, intervals, labels, numbers
 from riskrank.exhibits.segments import Segments
 from riskrank.portfolio.judged import judged_losses
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import MISPRICED_CELL
 from riskrank.progress import announce
 from riskrank.ranking.edges import histograms
 from riskrank.records import Record
@@ -23,8 +23,6 @@ from riskrank.search.axes import axes_of
 from riskrank.search.screening import screen
 from riskrank.search.stepwise import LEAST_CLAIMS, Cell, Evidence, search
 
-MISPRICED_CELL = Threshold(0.05, least=0.05)
-"""Cells overlap, so that this bound on false alarms is about twice their true rate."""
 _NAMED_IN_A_FINDING = 3
 _HEAT_MAPS_IN_VIEW = 1
 """For each model. Its others are detail."""
@@ -43,7 +41,6 @@ class Searched(Record):
 
 
 class Mispricing(Exhibit):
-    place = 450
     needs = (
         OUTCOME,
         RATES,

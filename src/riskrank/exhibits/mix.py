@@ -59,7 +59,6 @@ class Watched(NamedTuple):
 
 
 class Mix(Exhibit):
-    place = 640
     needs = ()
 
     mix: list[Spread] = []

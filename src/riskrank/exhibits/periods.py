@@ -37,7 +37,6 @@ class Period(Part, kw_only=True):
 
 
 class Periods(Exhibit):
-    place = 600
     needs = (OUTCOME, Need(lambda portfolio: portfolio.book.period, "No --period column was given."))
 
     periods: PerModel[dict[str, Period]]

@@ -33,7 +33,6 @@ _TITLE = "Premium change"
 
 
 class Premiums(Exhibit):
-    place = 250
     needs = (Need(base_of, "There is no premium, and no second model of pure premium."),)
 
     premium_change: PerModel[PremiumChange] = {}

@@ -47,8 +47,6 @@ class RocPoints(Record):
 
 
 class Ranking(Exhibit):
-    place = 100
-
     higher_is: PerModel[Literal["riskier", "safer"]]
     measures: PerModel[dict[str, DefinedEstimate]]
     lorenz_curve: PerModel[LorenzPoints]

@@ -16,14 +16,12 @@ from riskrank.exhibits.credit.rating import GRADES, SECTION, grade_sums, names_o
 from riskrank.exhibits.grades import Grades
 from riskrank.measures import credit, ratings
 from riskrank.portfolio.portfolio import Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import CROWDING, INVERSION
 from riskrank.ranking.rows import Floats
 from riskrank.records import Record, Value
 from riskrank.report.blocks import Column, ReportTable, Section
 from riskrank.report.formats import FRACTION, percentages
 
-INVERSION = Threshold(0.01, least=0.05)
-CROWDING = Threshold(0.01, least=0.1)  # In the Herfindahl index.
 _FARTHEST_PAIR = 3
 """Each grade is compared with so many riskier ones, since neighbours on a fine scale are hard to tell apart."""
 
@@ -62,7 +60,6 @@ class ScaleReview(Record):
 
 
 class RatingScale(Exhibit):
-    place = 805
     needs = (EVENTS, GRADES)
 
     rating_scale: ScaleReview | None = None

@@ -22,7 +22,6 @@ class Line(Record):
 
 
 class Reconciliation(Exhibit):
-    place = 1200
     needs = ()
 
     reconciliation: list[Line] = []

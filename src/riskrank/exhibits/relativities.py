@@ -78,7 +78,6 @@ class OrderedGinis(Record):
 
 
 class Relativities(Exhibit):
-    place = 1000
     needs = (
         OUTCOME,
         Need(

@@ -35,7 +35,6 @@ class Outcome(Record):
 
 
 class Rules(Exhibit):
-    place = 10
     needs = (Need(lambda portfolio: portfolio.settings.require or portfolio.settings.warn, "No rule was given."),)
 
     requirements: list[Outcome]

@@ -46,7 +46,6 @@ class Training(Record):
 
 
 class Samples(Exhibit):
-    place = 700
     needs = (OUTCOME, Need(lambda portfolio: portfolio.settings.split, "No --split column was given."))
 
     training: PerModel[Training]

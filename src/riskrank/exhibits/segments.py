@@ -22,7 +22,6 @@ _COLUMNS = (
 
 
 class Segments(Exhibit):
-    place = 500
     needs = (OUTCOME, Need(lambda portfolio: portfolio.factors, "No --by column was given."))
 
     segments: PerModel[dict[str, dict[str, Segment]]]

@@ -14,8 +14,6 @@ from riskrank.portfolio.thresholds import FEW_CLUSTERS, FEW_EVENTS, FEW_EXPECTED
 
 
 class Sufficiency(Exhibit):
-    place = 20
-
     clusters: int = 0
     """How many the intervals rest on."""
     expects_few: bool = False

@@ -32,7 +32,6 @@ _COUNT = Style(1)
 
 
 class Swaps(Exhibit):
-    place = 260
     needs = (EVENTS, CHALLENGER)
 
     swaps: PerModel[list[Swap]] = {}

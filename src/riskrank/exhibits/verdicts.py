@@ -49,7 +49,6 @@ class Standing(Record):
 
 
 class Verdicts(Exhibit):
-    place = 200
     needs = ()
 
     verdict: str
@@ -77,7 +76,9 @@ class Verdicts(Exhibit):
     def _with_others(self, result: Result) -> Self:
         """Their sentences may speak of the model to adopt, so they see this exhibit as it stands."""
         so_far = replace(result, make=lambda kind: self if kind is type(self) else result[kind], _made={})
-        others = [result[kind].sentence(so_far) for kind in result.kinds if kind.sentence is not Exhibit.sentence]
+        # What a report shows first is said last, so that a monitoring run ends with its decision.
+        kinds = [kind for kind in reversed(result.kinds) if kind.sentence is not Exhibit.sentence]
+        others = [result[kind].sentence(so_far) for kind in kinds]
         return self.replace(verdict=" ".join(filter(None, [self.verdict, *others])))
 
     def sections(self, view: View) -> Iterator[Section]:

@@ -8,6 +8,7 @@ import numpy as np
 from riskrank.errors import InputError, UndefinedError
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Sample, checked, product
+from riskrank.measures.docstrings import documented
 from riskrank.measures.ranked import NO_EXPOSURE, compact_ranking_of
 from riskrank.measures.scores import BRIER, LOG_LOSS, Score, tweedie
 from riskrank.measures.tables import Table
@@ -34,6 +35,7 @@ class Decomposition:
     score: float
 
 
+@documented(NO_EXPOSURE, "Isotonic regression, by pooling adjacent violators.")
 def reliability(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -53,6 +55,7 @@ def reliability(
     return reliability_table(blocks_of(checked(actual, predicted, exposure, sample_weight, "riskier", trials, event)))
 
 
+@documented("The score does not exist for these rows.", "Checked against model-diagnostics.")
 def decompose(
     actual: ArrayLike,
     predicted: ArrayLike,

@@ -12,6 +12,7 @@ from riskrank.inference.study import Study
 from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked
+from riskrank.measures.docstrings import documented
 from riskrank.measures.lorenz import by_outcome
 from riskrank.measures.roc import HALF_A_PAIR
 from riskrank.ranking.compiling import kernel
@@ -55,6 +56,7 @@ class PairCounts:
         return (1 + self.somers_d) / 2
 
 
+@documented(SAME_OUTCOME, "Checked against R's survival.")
 def concordance(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -76,6 +78,7 @@ def concordance(
     return _pooled_counts(checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)).concordance
 
 
+@documented(SAME_OUTCOME, "Checked against R's survival.")
 def somers_d(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -94,6 +97,7 @@ def somers_d(
     return _pooled_counts(checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)).somers_d
 
 
+@documented(None, "Checked against R's survival.")
 def pair_counts(
     actual: ArrayLike,
     predicted: ArrayLike,

@@ -8,6 +8,7 @@ from riskrank.inference.study import Study
 from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Sample, checked
+from riskrank.measures.docstrings import documented
 from riskrank.ranking.levels import Level
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats
@@ -17,6 +18,7 @@ NOTHING_EXPECTED = "The total expected is not above zero, so the prediction is n
 NO_ORDER = "Order plays no part."
 
 
+@documented(NOTHING_EXPECTED, "The actuary's A/E ratio.")
 def actual_to_expected(
     actual: ArrayLike,
     predicted: ArrayLike,

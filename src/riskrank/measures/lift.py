@@ -13,6 +13,7 @@ from riskrank.inference.study import Study, study_columns
 from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, product
+from riskrank.measures.docstrings import documented
 from riskrank.measures.lorenz import against_base, of_ranking
 from riskrank.measures.ranked import NO_ACTUAL, ranking_near, require_amounts, totals_of
 from riskrank.measures.tables import Table
@@ -74,6 +75,7 @@ class LossRatioLift(Table):
     predicted_loss_ratio: Floats
 
 
+@documented(NO_ACTUAL, "The quantile plot of CAS Monograph 5, chapter 7.")
 def lift(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -104,6 +106,7 @@ def lift(
     return lift_table(sums, claims)
 
 
+@documented(NO_ACTUAL, "The Lorenz curve, read from its riskiest end.")
 def cumulative_lift(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -124,6 +127,7 @@ def cumulative_lift(
     return cumulative_lift_of(ranking_near(sample, np.array([1 - top_share(top)])), top)
 
 
+@documented(NO_ACTUAL, "CAS Monograph 5, chapter 7.")
 def double_lift(
     actual: ArrayLike,
     predicted_a: ArrayLike,
@@ -145,6 +149,7 @@ def double_lift(
     )
 
 
+@documented(NO_ACTUAL, "The loss ratio chart of CAS Monograph 5, chapter 7.")
 def loss_ratio_lift(
     actual: ArrayLike,
     predicted: ArrayLike,

@@ -12,6 +12,7 @@ from riskrank.inference.study import OUTCOME, Study
 from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike, check_aligned, refuse
 from riskrank.inputs.arrays.sample import Direction, Sample, checked, predictions, product, sizes
+from riskrank.measures.docstrings import documented
 from riskrank.measures.ranked import NO_ACTUAL, Reweighted, ranking_of, require_amounts, summary_of, totals_of
 from riskrank.measures.tables import Table
 from riskrank.ranking.balance import EXPECTED_BALANCE, Summary, balance, balance_terms, gini_changes, summarise
@@ -53,6 +54,9 @@ class InequalityCurve(Table):
     value_share: Floats
 
 
+@documented(
+    NO_ACTUAL, "The concentration curve of insurance pricing. Checked against R's cplm, with tied rows added up."
+)
 def lorenz_gini(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -76,6 +80,7 @@ def lorenz_gini(
     return gini_of(summary_of(sample)) if bands is None else banded_gini_of(ranking_of(sample), bands)
 
 
+@documented(NO_ACTUAL, "As for ``lorenz_gini``.")
 def max_gini(
     actual: ArrayLike,
     exposure: ArrayLike | None = None,
@@ -92,6 +97,7 @@ def max_gini(
     return max_gini_of(_without_predictions(actual, exposure, sample_weight, trials, event))
 
 
+@documented("There is no actual, or every row has the same observed rate.", "As for ``lorenz_gini``.")
 def normalized_gini(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -111,6 +117,7 @@ def normalized_gini(
     return normalized(gini_of(summary_of(sample)), max_gini_of(sample))
 
 
+@documented(NO_ACTUAL, "Frees, Meyers and Cummings. Checked against R's cplm.")
 def ordered_gini(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -130,6 +137,7 @@ def ordered_gini(
     return gini_of(summary_of(ordered_sample(actual, predicted, exposure, base, sample_weight)))
 
 
+@documented("The values add up to zero.", "Checked against R's ineq.")
 def inequality_gini(values: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
     """The economists' Gini: the mean absolute difference over twice the mean, with no small-sample correction.
 
@@ -139,6 +147,7 @@ def inequality_gini(values: ArrayLike, *, sample_weight: ArrayLike | None = None
     return gini_of(summary_of(inequality_sample(values, sample_weight)))
 
 
+@documented(NO_ACTUAL, "As for ``lorenz_gini``.")
 def lorenz_curve(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -158,6 +167,7 @@ def lorenz_curve(
     return LorenzCurve(*shares_of(ranking_of(sample)))
 
 
+@documented(NO_ACTUAL, "As for ``lorenz_gini``.")
 def best_lorenz_curve(
     actual: ArrayLike,
     exposure: ArrayLike | None = None,
@@ -174,6 +184,7 @@ def best_lorenz_curve(
     return LorenzCurve(*shares_of(ranking_of(hindsight_sample(actual, exposure, sample_weight, trials, event))))
 
 
+@documented(NO_ACTUAL, "Frees, Meyers and Cummings. Checked against R's cplm.")
 def ordered_lorenz_curve(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -190,6 +201,7 @@ def ordered_lorenz_curve(
     return OrderedLorenzCurve(*shares_of(ranking_of(ordered_sample(actual, predicted, exposure, base, sample_weight))))
 
 
+@documented("The values add up to zero.", "Checked against R's ineq.")
 def inequality_curve(values: ArrayLike, *, sample_weight: ArrayLike | None = None) -> InequalityCurve:
     """The curve behind ``inequality_gini``.
 

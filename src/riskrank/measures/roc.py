@@ -13,6 +13,7 @@ from riskrank.inference.study import Study
 from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Direction, checked
+from riskrank.measures.docstrings import documented
 from riskrank.measures.lorenz import LORENZ_GINI, of_ranking, summary_in, term_column
 from riskrank.measures.ranked import (
     ONE_CLASS,
@@ -85,6 +86,7 @@ class Confusion:
         return _share(self.tp + self.tn, self.fp + self.fn, "There are no cases, so there is no accuracy.")
 
 
+@documented(ONE_CLASS, "Checked against scikit-learn and R's pROC.")
 def auc(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -104,6 +106,7 @@ def auc(
     return auc_of(summary_of(checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)))
 
 
+@documented(ONE_CLASS, "Checked against scikit-learn and R's pROC.")
 def accuracy_ratio(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -123,6 +126,7 @@ def accuracy_ratio(
     )
 
 
+@documented(ONE_CLASS, "The two-sample Kolmogorov-Smirnov statistic.")
 def ks(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -140,6 +144,7 @@ def ks(
     return ks_of(compact_ranking_of(checked(actual, predicted, None, sample_weight, higher_is, trials, event, True)))
 
 
+@documented(ONE_CLASS, "Checked against scikit-learn.")
 def average_precision(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -158,6 +163,7 @@ def average_precision(
     return average_precision_of(compact_sums_of(sample))
 
 
+@documented(ONE_CLASS, "The receiver operating characteristic.")
 def roc_curve(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -177,6 +183,7 @@ def roc_curve(
     return RocCurve(non_events / non_events[-1], events / events[-1], threshold)
 
 
+@documented(ONE_CLASS, "The curve behind the accuracy ratio of credit risk.")
 def cap_curve(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -196,6 +203,7 @@ def cap_curve(
     return CapCurve((events + non_events) / (events[-1] + non_events[-1]), events / events[-1], threshold)
 
 
+@documented(None, "The usual two-by-two table.")
 def confusion(
     actual: ArrayLike,
     predicted: ArrayLike,

@@ -17,6 +17,7 @@ from riskrank.inference.study import Study
 from riskrank.inference.variance import Influence
 from riskrank.inputs.arrays.columns import ArrayLike
 from riskrank.inputs.arrays.sample import Sample, checked
+from riskrank.measures.docstrings import documented
 from riskrank.measures.level import NO_ORDER
 from riskrank.measures.ranked import NO_EXPOSURE
 from riskrank.ranking.compiling import kernel
@@ -140,6 +141,7 @@ def tweedie(power: object) -> Score:
     return Score("deviance", tweedie_power(power))
 
 
+@documented("A prediction or an actual is outside the range of this deviance.", "Checked against scikit-learn.")
 def deviance(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -158,6 +160,7 @@ def deviance(
     return tweedie(power).of(checked(actual, predicted, exposure, sample_weight))
 
 
+@documented("A prediction is outside 0 to 1.", "Checked against scikit-learn.")
 def brier(
     actual: ArrayLike,
     predicted: ArrayLike,
@@ -174,6 +177,7 @@ def brier(
     return BRIER.of(checked(actual, predicted, None, sample_weight, "riskier", trials, event, True))
 
 
+@documented("A prediction is outside 0 to 1, or is certain of what did not happen.", "Checked against scikit-learn.")
 def log_loss(
     actual: ArrayLike,
     predicted: ArrayLike,

@@ -15,6 +15,7 @@ from riskrank.inference.sizes import POOLED
 from riskrank.inference.study import OUTCOME, Conventions, Study, study_columns
 from riskrank.inputs.arrays.columns import ArrayLike, as_labels, check_aligned, check_length
 from riskrank.measures.catalogue import call_of
+from riskrank.measures.docstrings import documented
 from riskrank.measures.level import ACTUAL_TO_EXPECTED
 from riskrank.measures.lorenz import by_outcome
 from riskrank.measures.pooled import POOLED_GINI, pooled_losses
@@ -25,6 +26,10 @@ from riskrank.scalars import fraction, whole_number
 Method = Literal["analytic", "bootstrap"]
 
 
+@documented(
+    "The measure does not exist, or fewer than two events give it no variance.",
+    "DeLong's error for the AUC, and the jackknife for Ginis. Checked against R's pROC and survival.",
+)
 def interval(
     measure: Callable[..., float],
     actual: ArrayLike,
@@ -55,6 +60,10 @@ def interval(
     return _estimates([call], codes, counts).interval("0", _studied(call), level=level)
 
 
+@documented(
+    "The measure does not exist, or fewer than two events give it no variance.",
+    "DeLong's paired test for the AUC. Checked against R's pROC.",
+)
 def compare(
     measure: Callable[..., float],
     actual: ArrayLike,

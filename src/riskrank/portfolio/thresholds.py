@@ -13,6 +13,7 @@ class Threshold(NamedTuple):
     """A smaller fault is not reported, however certain a large book makes it."""
 
 
+# The whole portfolio.
 CLEAR_DIFFERENCE = Threshold(0.05)
 CLEAR_FIT = Threshold(0.01)  # A second way to win, so it is held to more.
 LEVEL_LEAD = Threshold(1, least=0.05)  # How much nearer to 1 one model's A/E must be, as a log ratio.
@@ -22,14 +23,32 @@ GINI_AGAINST_EXPECTED = Threshold(0.01, least=0.02)
 MISCALIBRATION = Threshold(0.01, least=0.01)  # As a share of discrimination.
 BACKWARD = Threshold(0.025, least=0.02)
 TRAINING_GAP = Threshold(0.01, least=0.02)
+
+# Parts of the portfolio.
 PART_LEVEL = Threshold(0.03, least=0.05)
 PART_LEVEL_OF_MONEY = Threshold(0.07, least=0.05)
 """Its limits are cautious, so a right model raises it about half as often."""
 PART_RANKING = Threshold(0.01, least=0.02)
 PERIOD_FALL = Threshold(0.015, least=0.02)
-PERIOD_SHIFT = Threshold(0.001, least=0.25)
-GRADE_PD = Threshold(0.01)
+CHALLENGER_LOSES = Threshold(0.01, least=0.02)
+MISPRICED_CELL = Threshold(0.05, least=0.05)
+"""Cells overlap, so that this bound on false alarms is about twice their true rate."""
+ERRORS_CANCEL = Threshold(0.01, least=0.05)
+SHORT_POLICIES = Threshold(0.005, least=0.1)
+
+# The credit review.
 REFERENCE_AUC = Threshold(0.05)  # The user asked for this one test, so it is held to the usual level.
+FALL_FROM_BASELINE = Threshold(0.01, least=0.01)  # The same test, allowing for the baseline's own error.
+ADJUSTED_TEST = Threshold(0.01, least=0.02)  # Of the PD of grades, and the LGD of pools.
+LONG_RUN_PD = Threshold(0.01, least=0.02)
+INVERSION = Threshold(0.01, least=0.05)
+CROWDING = Threshold(0.01, least=0.1)  # In the Herfindahl index.
+LONGER_MOVE = Threshold(0.01, least=0.01)  # As a share of the grade's obligors.
+
+# Monitoring.
+DRIFT = Threshold(0.02, least=0.10)
+FALL_BEYOND_MIX = Threshold(0.015, least=0.02)
+CHANGE_SINCE_BASELINE = Threshold(0.02, least=0.05)
 
 FEW_EVENTS, FEW_CLUSTERS = 60, 30
 FEW_EXPECTED = 5

@@ -41,7 +41,6 @@ class Exhibit(Record):
     Only ``takes`` and ``compute`` see rows. The rest work from the stored figures, so they serve a loaded result too.
     """
 
-    place: ClassVar[int]
     needs: ClassVar[tuple[Need, ...]] = (OUTCOME,)
 
     @classmethod

@@ -12,6 +12,8 @@ _MOST_NAMED = 5
 
 
 class Finding(Record):
+    """Something that a reviewer should know. Match on its ``code``; the words may change."""
+
     code: str
     severity: Severity
     model: str | None

@@ -16,7 +16,7 @@ from riskrank.measures.credit import fall_from
 from riskrank.options import flag
 from riskrank.portfolio import thresholds
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import ADJUSTED_TEST, FALL_FROM_BASELINE
 from riskrank.ranking.rows import Floats, Numbers
 from riskrank.records import Estimate, Record, Value
 from riskrank.report.blocks import MARKS, Column, Marked, Number, ReportTable, Status
@@ -25,8 +25,6 @@ from riskrank.settings import Settings
 
 SINGLE_TEST = 0.05
 """The level at which one test, taken alone, is marked as failing."""
-ADJUSTED_TEST = Threshold(0.01, least=0.02)
-FALL_FROM_BASELINE = Threshold(0.01, least=0.01)
 _OUTCOMES: dict[Status, str] = {"green": "Passes", "amber": "Fails singly", "red": "Fails"}
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, Tested, adjusted, statuses
+from riskrank.exhibits.credit.backtests import Tested, adjusted, statuses
 from riskrank.exhibits.credit.rating import PORTFOLIO
 from riskrank.inference.estimates import Estimates
 from riskrank.inference.study import Study
@@ -13,6 +13,7 @@ from riskrank.inputs.labels import MISSING
 from riskrank.measures import lgd
 from riskrank.measures.lgd import GENERALISED_AUC_ON_POOLS, MOST_POOLS, SEGMENTS, Classes
 from riskrank.portfolio.portfolio import Model, Portfolio
+from riskrank.portfolio.thresholds import ADJUSTED_TEST
 from riskrank.ranking.levels import Levels
 from riskrank.ranking.ratios import over
 from riskrank.ranking.rows import Batch, Floats, Rows

@@ -9,12 +9,13 @@ import numpy as np
 
 from riskrank.exhibits.common.exhibit import Need
 from riskrank.exhibits.common.view import numbers
-from riskrank.exhibits.credit.backtests import ADJUSTED_TEST, adjusted, statuses
+from riskrank.exhibits.credit.backtests import adjusted, statuses
 from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
 from riskrank.measures import credit
 from riskrank.portfolio.by_level import levels_in
 from riskrank.portfolio.portfolio import Model, Portfolio
+from riskrank.portfolio.thresholds import ADJUSTED_TEST
 from riskrank.ranking.levels import WHOLE, Level, Levels, unique
 from riskrank.ranking.ratios import over, ratio
 from riskrank.ranking.rows import Batch, Floats, Integers, Rows

@@ -18,12 +18,10 @@ from riskrank.measures.line import SLOPE
 from riskrank.measures.lorenz import EXPECTED_GINI
 from riskrank.portfolio import thresholds
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.portfolio.thresholds import Threshold
+from riskrank.portfolio.thresholds import CHANGE_SINCE_BASELINE, FALL_BEYOND_MIX
 from riskrank.ranking.balance import summarise
 from riskrank.records import Difference, Estimate, Record, Value
 
-FALL_SINCE_BASELINE = Threshold(0.015, least=0.02)
-CHANGE_SINCE_BASELINE = Threshold(0.02, least=0.05)
 TELLING_MARGIN = 0.1
 """If the interval of the change in Gini reaches further than this below it, even a large fall could be hidden."""
 
@@ -120,7 +118,7 @@ def _decision(
 
 
 def _has_fallen(change: Difference) -> bool:
-    alpha, least = FALL_SINCE_BASELINE
+    alpha, least = FALL_BEYOND_MIX
     return change.p is not None and change.p / 2 < alpha and (change.value or 0) <= -least
 
 
