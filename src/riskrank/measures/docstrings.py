@@ -37,7 +37,7 @@ _REFUSED = "Columns differ in length, a value is missing or infinite, or an expo
 
 
 def documented(undefined: str | None, source: str) -> Callable[[Function], Function]:
-    """Add the parameters, the errors and the source to a docstring. ``undefined`` says when the result does not exist."""
+    """Add the parameters, the errors and the source to a docstring. ``undefined`` says when there is no result."""
 
     def complete(function: Function) -> Function:
         text, prompt, example = inspect.cleandoc(function.__doc__ or "").partition(">>> ")
