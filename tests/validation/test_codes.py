@@ -22,8 +22,8 @@ def book():
         "bad_year": random.random(ROWS) < pd_ * np.where(year == 2024, 1.7, 1),
     }
     columns |= {"total": rate * years, "frequency": claims / years, "noise": random.random(ROWS) / 4}
-    columns |= {"weakly_tied": rate * years**0.3, "grade": np.where(pd_ < 0.1, "A", "B")}
-    return pd.DataFrame(columns | {"fleet_claims": np.where((year == 2024) & (np.arange(ROWS) < 12), 40, claims)})
+    columns |= {"doubtful": 1.23 * rate * years, "grade": np.where(pd_ < 0.1, "A", "B")}
+    return pd.DataFrame(columns | {"fleet_claims": np.where((year == 2024) & (np.arange(ROWS) < 24), 25, claims)})
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def book():
         ("grouped_rows", FREQUENCY, {"rows": "groups"}),
         ("actual_as_rate", FREQUENCY, {"claims": "frequency", "actual_as": "rate"}),
         ("divided_totals", FREQUENCY, {"predicted": "total", "predicted_as": "total"}),
-        ("may_be_totals", FREQUENCY, {"predicted": "weakly_tied"}),
+        ("may_be_totals", FREQUENCY, {"predicted": "doubtful"}),
         ("rate_to_probability", EVENT, {"predicted": "rate", "predicted_as": "rate", "exposure": "years"}),
         ("period_level", EVENT | {"period": "year"}, {"outcome": "bad_year"}),
         ("period_within_swing", EVENT | {"period": "year", "outcome": "bad_year"}, {"correlation": 0.15}),
