@@ -41,8 +41,8 @@ class Estimate(Record, kw_only=True):
 
     @classmethod
     def undefined(cls, reason: str, **more: Any) -> Self:
-        blank: dict[str, Any] = dict.fromkeys(cls.__struct_fields__)
-        return cls(**blank | {"reason": reason} | more)
+        found: dict[str, Any] = dict.fromkeys(cls.__struct_fields__) | {"reason": reason} | more
+        return cls(**found)
 
     @classmethod
     def of(cls, value: Callable[[], float], interval: Callable[[], Any] | str | None = None, **more: Any) -> Self:

@@ -23,7 +23,7 @@ def book():
     }
     columns |= {"total": rate * years, "frequency": claims / years, "noise": random.random(ROWS) / 4}
     columns |= {"doubtful": 1.23 * rate * years, "grade": np.where(pd_ < 0.1, "A", "B")}
-    return pd.DataFrame(columns | {"fleet_claims": np.where((year == 2024) & (np.arange(ROWS) < 24), 25, claims)})
+    return pd.DataFrame(columns | {"fleet_claims": np.where((year == 2024) & (np.arange(ROWS) < 24), 12, claims)})
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
 from riskrank.exhibits.common.view import View, labels, numbers
 from riskrank.exhibits.credit.backtests import (
-    ADJUSTED_TEST,
     Tested,
     ignored_options,
     is_below,
@@ -37,7 +36,7 @@ from riskrank.inputs.book import Factor
 from riskrank.inputs.labels import MISSING
 from riskrank.measures import credit
 from riskrank.portfolio.portfolio import Model, Portfolio
-from riskrank.portfolio.thresholds import LONG_RUN_PD
+from riskrank.portfolio.thresholds import ADJUSTED_TEST, LONG_RUN_PD
 from riskrank.records import Record
 from riskrank.report.blocks import Block, Column, Figure, ReportTable, Section
 from riskrank.report.drawing import Axis, HeatMap

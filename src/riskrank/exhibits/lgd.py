@@ -11,7 +11,6 @@ from riskrank.exhibits.common.result import Result
 from riskrank.exhibits.common.tables import ResultTable, row_of, rows_by_model
 from riskrank.exhibits.common.view import View, estimates, labels
 from riskrank.exhibits.credit.backtests import (
-    ADJUSTED_TEST,
     Tested,
     against_initial,
     fall_findings,
@@ -30,6 +29,7 @@ from riskrank.inference.study import Study
 from riskrank.measures.lgd import GENERALISED_AUC, NO_T
 from riskrank.measures.lorenz import NORMALIZED_GINI
 from riskrank.portfolio.portfolio import Model, Portfolio
+from riskrank.portfolio.thresholds import ADJUSTED_TEST
 from riskrank.ranking.rows import Batch
 from riskrank.report.blocks import Block, Figure, ReportTable, Section
 from riskrank.report.formats import FINE, FRACTION, P_VALUE

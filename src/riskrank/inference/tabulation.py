@@ -85,7 +85,7 @@ class Tabulation:
         """By the delta method. Levels are taken one at a time, so a cluster that spans two is a unit in each."""
         slopes = np.stack([figure.slopes for figure in figures.values()], axis=-1)
         slopes[~np.isfinite(slopes)] = 0.0
-        is_used = slopes.any(axis=(0, 1, 3))
+        is_used = np.asarray(slopes.any(axis=(0, 1, 3)))
         is_used[0] = True
         terms = {name: term for (name, term), used in zip(self._layout.terms.items(), is_used, strict=True) if used}
         summed = _over_clusters if "cluster" in self._rows.columns else _over_rows

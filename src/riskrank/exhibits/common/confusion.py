@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from riskrank.exhibits.common.view import estimates, numbers
-from riskrank.inference.tabulation import Layout, Tabulation
+from riskrank.inference.tabulation import Layout, Tabulation, Terms
 from riskrank.inputs.book import Factor
 from riskrank.measures.decisions import ByCutoff, Cells
 from riskrank.measures.roc import Confusion
@@ -48,7 +48,7 @@ def at_cutoffs(portfolio: Portfolio, model: Model, by: Factor | None = None) -> 
     if not decisions:
         return [[] for _ in range(levels.count)]
     cells, outcomes = Cells(decisions), outcomes_in(portfolio)
-    terms = {"exposure": itemgetter("exposure"), **(outcomes.terms if outcomes else {})}
+    terms: Terms = {"exposure": itemgetter("exposure"), **(outcomes.terms if outcomes else {})}
     reads = ["exposure", model.key, *(outcomes.reads if outcomes else ())]
     sums = Tabulation(portfolio.rows, Layout(reads, terms, cells.count, cells.of, levels)).sums
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from riskrank.exhibits.common.findings import Finding, first_few, note, passed, warning
 from riskrank.exhibits.credit.backtests import (
-    ADJUSTED_TEST,
     SINGLE_TEST,
 )
 from riskrank.exhibits.credit.rating import (
@@ -12,6 +11,7 @@ from riskrank.exhibits.credit.rating import (
     governing_test,
 )
 from riskrank.portfolio import thresholds
+from riskrank.portfolio.thresholds import ADJUSTED_TEST
 from riskrank.settings import Settings
 
 _CREDIT_BANDS = (
