@@ -6,6 +6,7 @@ second pass pools each slice into groups, takes each job's part, and attaches ne
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class Attachment:
     sums: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
     carries: Mapping[str, Callable[[Batch], Floats]] = field(default_factory=dict)
-    """Further totals of a run of rows, to be found in the slice's seams."""
+    """Further totals of a run of rows, to be found in the slice's seams. They cannot use what is written."""
 
 
 class Walked(NamedTuple):
@@ -58,18 +59,23 @@ def walk(
 ) -> Walked:
     """Rank the rows by ``key`` within each level, run the jobs and attach the columns."""
     sums = unique(*(job.sums for job in jobs.values()), *(attachment.sums for attachment in attachments))
-    summarised = unique([key], levels.reads, sums, *(each.reads for each in attachments if each.carries))
+    carried = [name for each in attachments if each.carries for name in each.reads if name not in each.writes]
+    summarised = unique([key], levels.reads, sums, carried)
     reads = unique(summarised, *(attachment.reads for attachment in attachments))
     writes = unique(*(attachment.writes for attachment in attachments))
     carries = {name: carry for attachment in attachments for name, carry in attachment.carries.items()}
 
     def totals(batch: Batch) -> Totals:
-        carried = {name: carry(batch) for name, carry in carries.items()}
+        more = {name: carry(batch) for name, carry in carries.items()}
         # The number of rows keeps a seam from looking empty when nothing else is summed.
-        return {"rows": len(batch[key])} | {name: sum_of_products(batch[name]) for name in sums} | carried
+        return {"rows": len(batch[key])} | {name: sum_of_products(batch[name]) for name in sums} | more
 
     def summarise(batch: Batch) -> tuple[Ends, Ends]:
-        return _ends(batch, (*levels.reads, key), totals), _ends(batch, levels.reads, totals)
+        @cache  # A run may be the whole slice, and both a tie and a level.
+        def of_run(start: int, end: int) -> Totals:
+            return totals({name: column[start:end] for name, column in batch.items()})
+
+        return _ends(batch, (*levels.reads, key), of_run), _ends(batch, levels.reads, of_run)
 
     def revisit(batch: Batch, place: Place) -> tuple[dict[str, Any], Batch]:
         piece = _pooled(batch, key, sums, levels, place)
@@ -88,7 +94,7 @@ def walk(
     return Walked(results, attached, 2 * len(places))
 
 
-def _ends(batch: Batch, order: Sequence[str], totals: Callable[[Batch], Totals]) -> Ends:
+def _ends(batch: Batch, order: Sequence[str], totals: Callable[[int, int], Totals]) -> Ends:
     """The first and last run of rows that agree in the columns ``order``."""
     length = length_of(batch)
     head_end, tail_start = length, 0
@@ -96,8 +102,7 @@ def _ends(batch: Batch, order: Sequence[str], totals: Callable[[Batch], Totals])
         column = batch[name]
         head_end = int(column[:head_end].searchsorted(column[0], "right"))
         tail_start += int(column[tail_start:].searchsorted(column[-1], "left"))
-    head = totals({name: column[:head_end] for name, column in batch.items()})
-    tail = totals({name: column[tail_start:] for name, column in batch.items()}) if tail_start else head
+    head, tail = totals(0, head_end), totals(tail_start, length)
     return Ends([float(batch[name][0]) for name in order], head, [float(batch[name][-1]) for name in order], tail)
 
 

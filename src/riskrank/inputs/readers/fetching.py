@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from riskrank.engines.disk import DiskRows
-from riskrank.engines.memory import MemoryRows
+from riskrank.engines.memory import BATCH_ROWS, MemoryRows
 from riskrank.engines.spill import Spill
 from riskrank.errors import InputError
 from riskrank.inputs.readers.query import Query
@@ -30,7 +30,9 @@ def hold(query: Query, row_count: int, connection: Connection, spill: Spill) -> 
         data |= _gather(_batches(query, connection, _BATCH_ROWS), keys, row_count)
     elif keys:
         data |= query.fetch(connection, keys)
-    return MemoryRows(data | {POSITION: np.arange(length_of(data), dtype=np.float64)})
+    # Threads queue for the interpreter less with longer batches, where there are still enough to share out.
+    batch_rows = BATCH_ROWS * (2 if row_count > 64 * BATCH_ROWS else 1)
+    return MemoryRows(data | {POSITION: np.arange(length_of(data), dtype=np.float64)}, batch_rows)
 
 
 def _gather(batches: Iterator[Batch], keys: Sequence[str], row_count: int) -> Batch:
