@@ -25,7 +25,7 @@ def leaves(value, place=""):
     items = list(value.items() if isinstance(value, dict) else enumerate(value))
     found = {}
     if len(items) > (100 if isinstance(value, dict) or place.endswith("findings") else MOST_ITEMS):
-        found[f"{place} length"], items = len(items), items[:: len(items) // 4]
+        found[f"{place} length"], items = len(items), items[:: len(items) // 2]
     for key, item in items:
         found |= leaves(item, f"{place}/{key}")
     return found

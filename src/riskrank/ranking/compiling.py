@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 from riskrank.progress import announce
 
@@ -15,12 +14,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it can compile, a fifth of a small run. Loading needs only its runtime."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Numba's own cache fails the call when the disk is full, although the compiled code is ready."""
         try:
