@@ -190,3 +190,20 @@ def test_a_restated_loss_is_left_out_where_every_row_has_one(book):
     loss = np.random.default_rng(5).gamma(2, 1, ROWS)
     rows, axes = prepared(book | {"actual": loss, "net": loss * 900}, names=["age", "net"])
     assert screen(rows, axes, (), "actual", "model", SEVERITY).left_out == {"net": IS_OUTCOME}
+
+
+def test_the_p_of_a_cell_is_close_to_the_exact_mid_p(book):
+    _, (region, *_) = prepared(book)
+    for own in (15, 25, 80, 95):
+        actual, expected = np.array([own, *[50.0] * 7]), np.full(8, 50.0)
+        table = np.column_stack([actual, expected, actual, expected])[:, None]
+        found, law = worst_cell((region, None), table, 1.0, 1.0, 30.0, -50.0), binom(actual.sum(), 1 / 8)
+        exact = 2 * min(law.cdf(own), law.sf(own - 1)) - law.pmf(own)
+        assert np.log(found.p / 8) == pytest.approx(np.log(exact), rel=0.05)
+
+
+def test_a_column_of_two_levels_takes_less_of_the_false_alarms_than_one_of_eight(book):
+    book = with_claims(book, 1 + (book["region"] == 0) / 2)
+    (alone,), (with_fuel,), (with_age,) = (cells_of(book, names=["region", *more]) for more in ([], ["fuel"], ["age"]))
+    assert alone.p / with_fuel.p == pytest.approx(0.15 * 5 / 7)
+    assert alone.p / with_age.p == pytest.approx(0.15 / 2)

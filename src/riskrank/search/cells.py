@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from riskrank.ranking.compiling import kernel
 from riskrank.ranking.rows import Floats, Integers
@@ -23,7 +24,14 @@ class Candidate(NamedTuple):
     runs: tuple[slice, slice]
     chance: float
     """Its share of the false alarms."""
+    chi_square: float
+    """Before it is divided by the dispersion."""
     dispersion: float
+
+    @property
+    def p(self) -> float:
+        """Adjusted for the number of cells. An exact p, being discrete, would leave part of the false alarms unused."""
+        return float(chdtrc(1, self.chi_square / self.dispersion) / self.chance)
 
 
 def worst_cell(
@@ -36,11 +44,11 @@ def worst_cell(
     """
     (down, down_chances), (across, across_chances) = (axis.conditions if axis else _ALL for axis in crossing)
     costs = -2 * np.log(chance * down_chances), -2 * np.log(across_chances)
-    score, row, column, own = _scan(table, down, across, *costs, dispersion, least_expected, least_score)
+    score, row, column, *test = _scan(table, down, across, *costs, dispersion, least_expected, least_score)
     if row < 0:
         return None
     runs = slice(*down[row].tolist()), slice(*across[column].tolist())
-    return Candidate(score, runs, chance * down_chances[row] * across_chances[column], own)
+    return Candidate(score, runs, chance * down_chances[row] * across_chances[column], *test)
 
 
 @kernel
@@ -53,7 +61,7 @@ def _scan(
     dispersion: float,
     least_expected: float,
     least_score: float,
-) -> tuple[float, int, int, float]:
+) -> tuple[float, int, int, float, float]:
     height, width, terms = table.shape
     corner = np.zeros((height + 1, terms, width + 1))  # The sums above and to the left.
     for row in range(height):
@@ -66,7 +74,7 @@ def _scan(
     total, all_squares = totals[ACTUAL], totals[SQUARES]
     scale, corrected_scale = total / totals[EXPECTED], total / totals[CORRECTED]
 
-    best, strip = (least_score, -1, -1, dispersion), np.empty((terms, width + 1))
+    best, strip = (least_score, -1, -1, 0.0, dispersion), np.empty((terms, width + 1))
     for row in range(len(down)):
         for term in range(terms):
             for column in range(width + 1):
@@ -86,9 +94,10 @@ def _scan(
             own = max(dispersion, inside, outside)
             as_given = (actual - expected) ** 2 / _variance(actual, expected, total)
             as_corrected = (actual - corrected) ** 2 / _variance(actual, corrected, total)
-            score = min(as_given, as_corrected) / own - cost - _LARGE_CELL_COST * (expected > total * (0.5 + _TIE))
+            chi_square = min(as_given, as_corrected)
+            score = chi_square / own - cost - _LARGE_CELL_COST * (expected > total * (0.5 + _TIE))
             if score > best[0] + _TIE:
-                best = (score, row, column, own)
+                best = (score, row, column, chi_square, own)
     return best
 
 

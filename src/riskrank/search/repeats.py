@@ -21,8 +21,8 @@ class Suspect(NamedTuple):
 def squares_with_repeats(rows: Rows, cells: Sequence[Suspect], key: str, actual: str, largest_tie: float) -> Floats:
     """Each cell's squared residuals about its own A/E, when rows with equal rates ``key`` are one unit.
 
-    If the rows are independent, that changes nothing on average. Ties that expect more than ``largest_tie`` are the
-    cells of a tariff, and their rows stay apart. It orders only the rows of the cells.
+    If the rows are independent, that changes nothing on average. Ties that expect nothing, or more than
+    ``largest_tie``, are the cells of a tariff, and their rows stay apart. It orders only the rows of the cells.
     """
 
     def within_cells(batch: Batch) -> Batch:
@@ -36,7 +36,8 @@ def squares_with_repeats(rows: Rows, cells: Sequence[Suspect], key: str, actual:
         return join(parts)
 
     def visit(ties: Groups) -> Floats:
-        squares = np.where(ties.sums["expected"] < largest_tie, ties.sums["residual"] ** 2, ties.sums["square"])
+        may_be_one_policy = (ties.sums["expected"] > 0) & (ties.sums["expected"] < largest_tie)
+        squares = np.where(may_be_one_policy, ties.sums["residual"] ** 2, ties.sums["square"])
         return np.bincount(ties.levels.repeat(np.diff(ties.starts)), squares, ties.level_count).astype(np.float64)
 
     job = Job(("expected", "residual", "square"), visit, add_up)

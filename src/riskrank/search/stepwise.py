@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskrank.inference.relative import Relative, relative, relative_p
+from riskrank.inference.relative import Relative, relative
 from riskrank.ranking.levels import unique
 from riskrank.ranking.rows import Batch, Floats, Numbers, Rows
 from riskrank.ranking.walk import Attachment, Slice, walk
@@ -31,7 +31,11 @@ _LARGEST_TIE = 3
 _MOST_STEPS = 14
 """A few more than are listed, as a cell may be too near to right to list."""
 _CHANCE_OF_PAIRS = 0.85
-"""The share of the false alarms that goes to pairs. They are so many that one column wins a close call."""
+"""The share of the false alarms that goes to pairs."""
+_SECOND_COLUMN_COST = 5.0
+"""Where both are beyond chance, a pair must outscore one column by so much, which about cancels its larger share."""
+_SLOTS_OF_A_FULL_SHARE = 5
+"""A column with fewer has fewer cells, and larger ones, so it needs less of the false alarms."""
 _NEAR = -8.0
 """The score from which a pair stays in the search after the first step. A finding needs about 2."""
 _MOST_SLOTS, _MOST_PAIRED_SLOTS, _ALL_PAIRED_SLOTS = 2000, 64, 2_000_000
@@ -90,13 +94,6 @@ class _Step(NamedTuple):
         return relative(sums[ACTUAL], sums[EXPECTED], totals[ACTUAL], totals[EXPECTED], self.found.dispersion)
 
     @property
-    def p(self) -> float:
-        """The larger of those against the model as given and as corrected, adjusted for the number of cells."""
-        sums, totals, both = self.sums, self.totals, [EXPECTED, CORRECTED]
-        p = relative_p(sums[ACTUAL], sums[both], totals[ACTUAL], totals[both], self.found.dispersion)
-        return float(p.max() / self.found.chance)
-
-    @property
     def correction(self) -> float:
         """What gives the cell the A/E of the rest. Half a claim keeps it finite and above zero."""
         parts = self.sums, self.totals - self.sums
@@ -144,11 +141,14 @@ def _crossings(sizes: Mapping[Axis, Floats], claims: float) -> dict[Crossing, fl
         grouped = [axis.grouped(own, most, own.sum() * LEAST_CLAIMS / claims / 10) for axis, own in sizes.items()]
         return [axis for axis in grouped if axis.size > 1]
 
-    singles, pairs = in_slots(_MOST_SLOTS), list(combinations(in_slots(most), 2))
-    chances: dict[Crossing, float] = {
-        (axis, None): (1 - _CHANCE_OF_PAIRS * bool(pairs)) / len(singles) for axis in singles
-    }
-    return chances | {pair: _CHANCE_OF_PAIRS / len(pairs) for pair in pairs}
+    singles, pairs = [(axis, None) for axis in in_slots(_MOST_SLOTS)], list(combinations(in_slots(most), 2))
+    return _shared(1 - _CHANCE_OF_PAIRS * bool(pairs), singles) | _shared(_CHANCE_OF_PAIRS, pairs)
+
+
+def _shared(chance: float, crossings: Sequence[Crossing]) -> dict[Crossing, float]:
+    weights = [math.prod(min(axis.size, _SLOTS_OF_A_FULL_SHARE) for axis in each if axis) for each in crossings]
+    total = sum(weights)
+    return {crossing: chance * weight / total for crossing, weight in zip(crossings, weights, strict=True)}
 
 
 def _first_tables(
@@ -220,16 +220,17 @@ class _Search:
     def step(self) -> bool:
         """Find the next cell. Returns whether the search goes on."""
         best: tuple[Crossing, Candidate] | None = None
+        to_beat = -math.inf
         for crossing, table in self.tables.items():
-            if found := self._worst(crossing, table, best[1].score if best else _NEAR):
-                best = crossing, found
+            cost = _SECOND_COLUMN_COST * bool(crossing[1])
+            found = self._worst(crossing, table, max(to_beat + cost, _NEAR))
+            if found and found.p < self._evidence.alpha:
+                best, to_beat = (crossing, found), found.score - cost
         if not best:
             return False
         crossing, found = best
         table = self.tables[crossing]
         step = _Step(crossing, found, table[found.runs].sum(axis=(0, 1)), table.sum(axis=(0, 1)))
-        if not step.p < self._evidence.alpha:
-            return False
         is_new = all(each.crossing != crossing or each.found.runs != found.runs for each in self.steps)
         if is_new and abs(step.relative.value - 1) >= self._evidence.least_gap * (2 if crossing[1] else 1):
             self._listed.append(step)
@@ -246,7 +247,7 @@ class _Search:
             suspects = [Suspect(step.holds, step.sums[ACTUAL] / (step.sums[EXPECTED] or np.inf)) for step in steps]
             largest_tie = _LARGEST_TIE / LEAST_CLAIMS * self._least_expected / level
             steps = list(map(_Step.with_squares, steps, squares_with_repeats(rows, suspects, key, actual, largest_tie)))
-        cells = [self._cell(step) for step in steps if step.p < self._evidence.alpha]
+        cells = [self._cell(step) for step in steps if step.found.p < self._evidence.alpha]
         return sorted(cells, key=lambda cell: -abs(cell.excess))
 
     def _cell(self, step: _Step) -> Cell:
@@ -265,7 +266,7 @@ class _Search:
             relative=value,
             relative_low=low,
             relative_high=high,
-            p=step.p,
+            p=step.found.p,
             grid=grid_around((first, second), step.found.runs, table, self._least_expected) if second else None,
         )
 
