@@ -207,3 +207,10 @@ def test_a_column_of_two_levels_takes_less_of_the_false_alarms_than_one_of_eight
     (alone,), (with_fuel,), (with_age,) = (cells_of(book, names=["region", *more]) for more in ([], ["fuel"], ["age"]))
     assert alone.p / with_fuel.p == pytest.approx(0.15 * 5 / 7)
     assert alone.p / with_age.p == pytest.approx(0.15 / 2)
+
+
+@pytest.mark.parametrize(("excess_of_the_oldest", "ages"), [(0.1, None), (-0.2, "up to 80")])
+def test_a_second_column_must_clearly_add_something(book, excess_of_the_oldest, ages):
+    times = 1 + (book["region"] == 0) * np.where(book["age"] > 80, excess_of_the_oldest, 0.4)
+    (cell,) = cells_of(book | {"actual": book["model"] * times}, names=["region", "age"])
+    assert (cell.level, cell.other_level) == ("A", ages)
