@@ -32,7 +32,7 @@ PART_RANKING = Threshold(0.01, least=0.02)
 PERIOD_FALL = Threshold(0.015, least=0.02)
 CHALLENGER_LOSES = Threshold(0.01, least=0.02)
 MISPRICED_CELL = Threshold(0.05, least=0.05)
-"""Cells overlap, so that this bound on false alarms is about twice their true rate."""
+"""A bound on false alarms. They are rarer where ranges of a numeric column overlap."""
 ERRORS_CANCEL = Threshold(0.01, least=0.05)
 SHORT_POLICIES = Threshold(0.005, least=0.1)
 
