@@ -112,7 +112,7 @@ def test_the_session_is_left_as_it_was(on_spark, spark):
 
 @pytest.mark.spark
 def test_spark_refuses_a_memory_limit(on_spark):
-    with pytest.raises(rr.InputError, match="--memory-limit does not apply on Spark"):
+    with pytest.raises(rr.InputError, match="memory_limit does not apply on Spark"):
         on_spark(simulated(), FREQUENCY | {"predicted": "smooth", "memory_limit": "1GB"})
 
 
