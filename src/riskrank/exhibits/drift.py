@@ -101,7 +101,8 @@ class Drift(Exhibit):
         for shift in self.drift:
             by_column.setdefault((shift.column, shift.is_prediction), []).append(shift)
         for (column, is_prediction), shifts in by_column.items():
-            if flagged := [shift for shift in shifts if shift.flagged]:
+            is_said_by_label = is_prediction and (column, False) in by_column  # A grade that is also the prediction.
+            if (flagged := [shift for shift in shifts if shift.flagged]) and not is_said_by_label:
                 yield self._moved(column, is_prediction, flagged)
             if not is_prediction and shifts[0].period is None and shifts[0].new_levels + shifts[0].vanished_levels:
                 yield _changed_levels(shifts[0])

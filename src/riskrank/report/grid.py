@@ -92,11 +92,14 @@ def widths_of(panel: Sequence[TextColumn], room: int, gap: int) -> list[int]:
     """Each column's width without its intervals. Spare room unwraps the text first and then the headings."""
     widths = [column.least for column in panel]
     spare = max(0, room - width_of(panel, gap))
+    texts_left = sum(not column.numeric for column in panel)
     for at, column in sorted(enumerate(panel), key=lambda pair: (pair[1].numeric, pair[1].most - pair[1].least)):
         wanted = column.most - widths[at]
-        if wanted <= spare or not column.numeric:
-            widths[at] += min(wanted, spare)
-            spare -= min(wanted, spare)
+        if not column.numeric:  # Each takes no more than an even share, so that the longest is not left with none.
+            wanted, texts_left = min(wanted, spare // texts_left), texts_left - 1
+        if wanted <= spare:
+            widths[at] += wanted
+            spare -= wanted
     return widths
 
 

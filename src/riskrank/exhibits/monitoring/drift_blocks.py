@@ -138,7 +138,9 @@ def _psi_table(
 
 
 def _titled(shift: Shift) -> str:
-    return f"Mix of {shift.column}" + (f" in {shift.period}" if shift.period else "")
+    return f"{'Predictions' if shift.is_prediction else 'Mix'} of {shift.column}" + (
+        f" in {shift.period}" if shift.period else ""
+    )
 
 
 def _shares_chart(view: View, shift: Shift, reference: str) -> Chart:
