@@ -123,7 +123,7 @@ def test_the_headline_of_a_split_is_the_holdout_alone(validate, loans):
 
 def test_a_table_of_grades_equals_its_obligors(validate, loans):
     loans = loans.assign(pd=loans.groupby("grade").scorecard.transform("mean"))
-    table = loans.groupby(["grade", "pd"], as_index=False).default.agg(default="sum", n="size")
+    table = loans.groupby(["grade", "pd"], as_index=False).agg(default=("default", "sum"), n=("default", "size"))
     options = {"predicted": "pd", "grade": "grade", "cutoff": 0.05, "reference_auc": 0.8}
     assert_same(validate.event(table, trials="n", **options)["models"], validate.event(loans, **options)["models"])
 
