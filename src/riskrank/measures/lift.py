@@ -99,8 +99,15 @@ def lift(
     [0.4, 0.8, 1.2, 1.6]
     """
     sample = checked(actual, predicted, exposure, sample_weight, higher_is, trials, event)
-    claims, spread = _claims_and_spread(sample, counts)
-    sums = _banded(sample, bands, expected=_expected(sample, sample.key), spread=spread)
+    expected = _expected(sample, sample.key)
+    if counts is None and sample.is_events and sample.multiplier is None and sample.exposure is None:
+        # Unweighted events are binomial, so their limits need no residuals.
+        sums, rows = _banded(sample, bands, expected=expected), float(len(sample.actual))
+        sums["spread"] = np.zeros_like(sums["actual"])
+        claims = Claims("events", float(sums["actual"].sum()), rows, rows, spread=0.0, least_size=1.0)
+    else:
+        claims, spread = _claims_and_spread(sample, counts)
+        sums = _banded(sample, bands, expected=expected, spread=spread)
     if sample.safer:
         sums["expected"] = np.full_like(sums["actual"], np.nan)
     return lift_table(sums, claims)
