@@ -182,8 +182,12 @@ def claims_in(
 def clustered_claims(
     rows: Rows, kind: Kind, residuals: Residuals, poisson_size: float = 1.0, *, is_capped: bool = False
 ) -> Claims:
-    """As ``claims_in``, with one more ordering for the effect of clusters, if the rows have any."""
-    claims = claims_in(rows, kind, residuals, poisson_size, is_capped=is_capped)
+    """As ``claims_in``, with the effect of clusters."""
+    return with_clusters(claims_in(rows, kind, residuals, poisson_size, is_capped=is_capped), rows, residuals)
+
+
+def with_clusters(claims: Claims, rows: Rows, residuals: Residuals) -> Claims:
+    """Add the effect of clusters, if the rows have any. That takes one more ordering."""
     if "cluster" not in rows.columns:
         return claims
     name, total = ("total", "residual"), Influence(np.zeros(1), "", residuals.reads, lambda row, _: residuals.of(row))

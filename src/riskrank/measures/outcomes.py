@@ -8,7 +8,7 @@ import numpy as np
 
 from riskrank.engines.memory import MemoryRows
 from riskrank.inference.arrays import claims_of, residuals_of
-from riskrank.inference.claims import Claims, Residuals, clustered_claims
+from riskrank.inference.claims import Claims, Residuals, with_clusters
 from riskrank.inference.intervals import TOO_FEW_EVENTS
 from riskrank.inference.limits import Limits
 from riskrank.inference.study import study_columns
@@ -85,8 +85,6 @@ def from_arrays(
     if actual is None:
         return rows, None
     residuals = residuals_of(sample, first)
-    claims = claims_of(sample, rows, residuals, counts)
-    if cluster is not None:
-        claims = clustered_claims(rows, claims.kind, residuals, claims.least_size)
+    claims = with_clusters(claims_of(sample, rows, residuals, counts), rows, residuals)
     has_few_sizes = claims.kind == "money" and np.count_nonzero(data["actual"] > 0) < 2
     return rows, Outcomes(claims, residuals, TOO_FEW_EVENTS if has_few_sizes else None)
